@@ -36,8 +36,9 @@ export interface PinRequest {
 /** Writes a snapshot's manifests. The pin is recorded first, so that clean-up never takes what they name. */
 export async function createPin(table: Table, request: PinRequest): Promise<{ pin: Pin; dataFileCount: number }> {
   const seen = await table.read();
-  const { sequence } = (await snapshotState(table, seen, request.snapshot)).snapshot;
-  if (sequence === 0) {
+  const { sequence, root } = (await snapshotState(table, seen, request.snapshot)).snapshot;
+  // A table that is being dropped has a snapshot with no index, which history cannot keep.
+  if (sequence === 0 || root === null) {
     throw new RefusedError(`Table ${table.name} has no snapshot to pin yet`, 'Pin it once a file has been published.');
   }
   const ownRoot = pinRoot(request.isHistory ? table.url + HISTORY_SUFFIX : table.url, String(sequence));
