@@ -32,6 +32,7 @@ export function publishTarget(lake: Lake, table: Table): PublishTarget {
     tableUrl: table.url,
     spectrum,
     iceberg,
+    latestIceberg: async () => tableSettings(await lake.latestConfig(), table.name).iceberg,
     servedRoots,
     catalog: lake.runtime.catalog,
     clock: lake.clock,
@@ -53,7 +54,7 @@ export function publishedTables(
       : claimed
           .filter((path) => path.startsWith(CURRENT_MARK) === isCurrent)
           .map((path) => path.replace(CURRENT_MARK, ''));
-  const ofHistory = { ...target, iceberg: false, tableUrl: table.url + HISTORY_SUFFIX };
+  const ofHistory = { ...target, iceberg: false, latestIceberg: undefined, tableUrl: table.url + HISTORY_SUFFIX };
   if (state.snapshot.current) {
     return [
       { target, snapshot, partitions: share(true) },

@@ -218,6 +218,11 @@ export class Lake implements LakePlace {
     return this.#update((body) => body);
   }
 
+  async latestConfig(): Promise<Config> {
+    await this.refresh();
+    return this.#document.body.config;
+  }
+
   /** Adds tables, in the order given, as far as `maxTables` allows. Tables of rejects do not count. */
   async register(names: readonly string[]): Promise<void> {
     const limit = this.config.maxTables ?? DEFAULT_MAX_TABLES;

@@ -21,7 +21,7 @@ export async function expireIcebergSnapshots(lake: Lake, table: Table): Promise<
   const { body: state } = await readState(lake.store, table.url);
   if (!state && !tableSettings(lake.config, table.name).iceberg) return;
   // A publisher that was killed can have left the hint behind the state.
-  let isUpToDate = (await readHint(lake.store, table.url))?.version === (state?.table && state.version);
+  let isUpToDate = (await readHint(lake.store, table.url))?.version === state?.version;
   const { lineage } = storedSnapshot(table, (await table.read()).body.state);
   if (isUpToDate && state?.table && lineage) {
     const kept = await withoutExpired(lake.store, lineage, state.table);
@@ -46,7 +46,7 @@ export async function icebergGarbage(
   const { body: state } = await readState(store, table.url);
   const snapshots = (state?.table?.snapshots ?? []).filter(({ mark }) => !expires(mark.sequence));
   const needed = await mapConcurrently(snapshots, LISTS_IN_FLIGHT, (snapshot) => filesOf(table, snapshot));
-  const named = new Set([...needed.flat(), ...(state?.table ? [hintUrl(table.url)] : [])]);
+  const named = new Set([...needed.flat(), hintUrl(table.url)]);
   // A catalog that is behind may still point at any metadata file whose snapshot is kept.
   const firstVersion = snapshots[0]?.sequenceNumber ?? Number.POSITIVE_INFINITY;
   return listed.filter(

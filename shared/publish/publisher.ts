@@ -12,6 +12,8 @@ export interface PublishTarget {
   tableUrl: string;
   spectrum: boolean;
   iceberg?: boolean;
+  /** That setting as it is stored now, which may be later than this worker's config. It costs a request. */
+  latestIceberg?(): Promise<boolean>;
   /** The folders that served files lie in, for which Lake Formation must vend credentials. */
   servedRoots?: readonly string[];
   catalog?: Catalog;

@@ -85,8 +85,9 @@ it('copies what it must when turned on, from the lake, and a dry run says how mu
   expect(write).not.toHaveBeenCalled();
 
   expect((await deliver({}, keep)).tables[0].iceberg_metadata_location).toBeUndefined();
+  await expect(ids()).rejects.toThrow();
   await gc({ ...options, graceMs: 0 });
-  expect(urls()).toEqual([]);
+  expect([urls(), (await verify(options)).problems]).toEqual([[`${ROOT}/metadata/version-hint.text`], []]);
 });
 
 it('lists earlier snapshots for as long as they read right', async () => {

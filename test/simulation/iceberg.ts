@@ -28,13 +28,15 @@ export class IcebergReader {
     const isHint = changed.endsWith(HINT);
     // Only `landfall drop` deletes this. A later table of the same name is a new one.
     if (table && changed.endsWith('/_landfall/iceberg.json') && !objects.has(changed)) this.#versions.delete(table);
-    // The metadata files of a table that is being withdrawn go before its hint.
+    // The metadata files of a table that is being withdrawn go one by one.
     if (!table || (objects.has(changed) && !isHint) || changed.endsWith('.metadata.json')) return;
     const version = this.#version(table);
     if (version === undefined) return;
     assert.ok(version >= (this.#versions.get(table) ?? 0), `The version hint of ${table} went back to ${version}`);
     this.#versions.set(table, version);
-    if (!isHint && !objects.has(metadataUrl(table, version))) return;
+    const state = objects.get(`${LAKE}/${table}/_landfall/iceberg.json`);
+    const isWithdrawing = !state || !JSON.parse(Buffer.from(state.bytes).toString()).table;
+    if ((!isHint || isWithdrawing) && !objects.has(metadataUrl(table, version))) return;
     for (const { dataFiles } of this.read(table)?.snapshots ?? []) {
       for (const url of dataFiles.filter((file) => file.startsWith(LAKE))) this.#bytes(url);
     }
@@ -42,7 +44,7 @@ export class IcebergReader {
 
   read(table: string): IcebergTable | undefined {
     const version = this.#version(table);
-    if (version === undefined) return undefined;
+    if (version === undefined || this.#isWithdrawn(table)) return undefined;
     const metadata = JSON.parse(this.#bytes(metadataUrl(table, version)).toString());
     return {
       metadataUrl: metadataUrl(table, version),
@@ -58,6 +60,14 @@ export class IcebergReader {
   #version(table: string): number | undefined {
     const hint = this.#world.store.objects.get(`${LAKE}/${table}${HINT}`);
     return hint && Number(Buffer.from(hint.bytes).toString());
+  }
+
+  /** Its hint stays, but no reader finds a version to open. */
+  #isWithdrawn(table: string): boolean {
+    const folder = `${LAKE}/${table}/_iceberg/metadata/`;
+    return ![...this.#world.store.objects.keys()].some(
+      (url) => url.startsWith(folder) && url.endsWith('.metadata.json'),
+    );
   }
 
   #find(url: string, pattern: RegExp): string[] {

@@ -9,6 +9,7 @@ import { RefusedError, TransientError } from '../../shared/errors.ts';
 import { ingest } from '../../shared/ingest/ingest.ts';
 import { Lake } from '../../shared/lake/lake.ts';
 import { SOURCES } from '../../shared/lake/table-index.ts';
+import { dropTable } from '../../shared/maintain/drop-table.ts';
 import { collectGarbage } from '../../shared/maintain/gc.ts';
 import { optimize } from '../../shared/maintain/optimize.ts';
 import { createPin, releasePin } from '../../shared/maintain/pins.ts';
@@ -311,4 +312,27 @@ test('optimize says so when its sort column is renamed under it', async () => {
   );
   await expect(optimize(lake, table, { sortBy: ['n'] })).rejects.toThrow('lost its column n');
   expect(await verify(await stage.open())).toEqual([]);
+});
+
+test('a stalled publisher cannot bring back an Iceberg table that has been withdrawn', async () => {
+  const { stage } = await scanned();
+  const configured = (config) => Lake.watching({ store: stage, clock: systemClock }, LAKE, SOURCE, () => config);
+  const hint = () => Buffer.from(stage.objects.get(`${LAKE}/t/_iceberg/metadata/version-hint.text`).bytes).toString();
+  await stage.put('t/a.csv');
+  stage.beforeWriting(/version-hint/, async () => {
+    await scan(await configured({}));
+    expect(hint()).toBe('2');
+  });
+  await syncUntilStable(await configured({ iceberg: true }), [{ key: 't/a.csv' }]);
+  expect([hint(), [...stage.objects.keys()].filter((url) => url.endsWith('.metadata.json'))]).toEqual(['2', []]);
+  expect(await verify(await stage.open())).toEqual([]);
+});
+
+test('a table whose drop was cut short has nothing to pin', async () => {
+  const { stage, lake, table } = await scanned('t/a.csv');
+  await stage.delete([`${SOURCE}/t/a.csv`]);
+  await scan(lake);
+  stage.beforeWriting(/lake\.json$/, () => Promise.reject(new Error('Killed')));
+  await expect(dropTable(lake, table, false)).rejects.toThrow('Killed');
+  await expect(createPin(table, {})).rejects.toThrow('no snapshot to pin');
 });

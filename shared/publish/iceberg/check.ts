@@ -22,7 +22,8 @@ export async function checkIceberg(target: PublishTarget, snapshot: Snapshot): P
   if (!state?.table) {
     if (target.iceberg && (await isPublishable(snapshot, lineage)))
       return problemAt(root, 'the Iceberg table is missing');
-    return hint ? problemAt(root, 'the Iceberg table was withdrawn, but is still there') : [];
+    const isLeft = hint !== undefined && hint.version !== state?.version;
+    return isLeft ? problemAt(root, 'the Iceberg table was withdrawn, but is still there') : [];
   }
 
   const { table, version } = state;

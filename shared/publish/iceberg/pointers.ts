@@ -15,21 +15,23 @@ export interface Taken {
   isHinted: boolean;
 }
 
-/** Writes the state's metadata file, and moves the hint forward to it. A table that is not published loses both. */
+/**
+ * Writes the state's metadata file, and moves the hint forward to it. A table that is withdrawn loses its metadata
+ * files, and its hint names a version that has none. Were the hint deleted, a stalled publisher could put an old one back.
+ */
 export async function writePointers(writer: Writer, state: IcebergState): Promise<Taken | undefined> {
   const { store, tableUrl } = writer;
   const { version, table } = state;
   for (;;) {
     const hint = await readHint(store, tableUrl);
     if (hint && hint.version > version) return { version: hint.version, isHinted: true };
-    if (!table) return hint && removePointers(writer, version);
-
-    const [url, bytes] = [metadataUrl(tableUrl, version), renderMetadata(tableUrl, state, table)];
-    const isWritten = hint?.version === version && (await holdsBytes(store, url, bytes));
-    if (isWritten) return undefined;
-    if (!(await replace(writer, url, bytes)) && !(await holdsBytes(store, url, bytes))) {
-      return { version, isHinted: false };
-    }
+    if (table) {
+      const [url, bytes] = [metadataUrl(tableUrl, version), renderMetadata(tableUrl, state, table)];
+      const isWritten = hint?.version === version && (await holdsBytes(store, url, bytes));
+      if (!isWritten && !(await replace(writer, url, bytes)) && !(await holdsBytes(store, url, bytes))) {
+        return { version, isHinted: false };
+      }
+    } else await removeMetadata(writer, version);
     if (hint?.version === version) return undefined;
     if (await replace(writer, hintUrl(tableUrl), Buffer.from(String(version)), hint?.etag)) return undefined;
   }
@@ -54,11 +56,9 @@ async function replace({ store, guard }: Writer, url: string, bytes: Uint8Array,
   }
 }
 
-/** Some readers take the highest version in the folder, so all go. The hint goes last, as the sign that this is done. */
-async function removePointers({ store, guard, tableUrl }: Writer, lastVersion: number): Promise<undefined> {
+/** Some readers take the highest version in the folder, so all go. */
+async function removeMetadata({ store, guard, tableUrl }: Writer, lastVersion: number): Promise<void> {
   const listed = await collect(listAll(store, `${metadataFolder(tableUrl)}/v`));
   const urls = listed.flatMap(({ url }) => ((metadataVersion(tableUrl, url) ?? Infinity) <= lastVersion ? url : []));
   if (urls.length > 0) await store.delete(urls, { signal: await guard() });
-  await store.delete([hintUrl(tableUrl)], { signal: await guard() });
-  return undefined;
 }

@@ -5,7 +5,7 @@ import { TransientError } from '../../errors.ts';
 import type { Lineage, SnapshotMark } from '../../lake/snapshot.ts';
 import { swapVersioned, type Versioned } from '../../lake/swap.ts';
 import { MAX_SWAP_ATTEMPTS } from '../../lake/table.ts';
-import type { Publication, Publisher } from '../publisher.ts';
+import type { Publication, Publisher, PublishTarget } from '../publisher.ts';
 import { checkIceberg } from './check.ts';
 import { foreignCommit } from './foreign-commit.ts';
 import { metadataUrl, stateUrl } from './locations.ts';
@@ -37,7 +37,7 @@ async function publishIceberg(publication: Publication, lineage: Lineage): Promi
   for (let attempt = 0; attempt < MAX_SWAP_ATTEMPTS; attempt++) {
     if (attempt > 0) await backOff(clock, attempt);
     const seen = await readState(store, tableUrl);
-    const state = await nextState(commit, seen.body, target.iceberg === true, partitions === 'all');
+    const state = await nextState(commit, seen.body, await wantsIceberg(target, seen.body), partitions === 'all');
     if (!state) return undefined;
     const current = state === seen.body ? seen : await swap(seen, state);
     if (!current) continue;
@@ -51,6 +51,12 @@ async function publishIceberg(publication: Publication, lineage: Lineage): Promi
     if (skipped && isForeign) publication.foreignCommit = report;
   }
   throw new TransientError(`Other writers keep changing the Iceberg table of ${snapshot.table}`, 'Try again.');
+}
+
+/** A worker that began under an earlier config must not undo a later one, by bringing a table back or withdrawing it. */
+async function wantsIceberg({ iceberg = false, latestIceberg }: PublishTarget, state?: IcebergState): Promise<boolean> {
+  const isChange = state !== undefined && iceberg !== (state.table !== undefined);
+  return isChange && latestIceberg ? latestIceberg() : iceberg;
 }
 
 /** Gives `before` itself if there is nothing to change. */
