@@ -9,13 +9,14 @@ import { type Mode, modeOf } from './mode.ts';
 import { presetOf, presetSettings } from './presets/index.ts';
 import { parentOfRejects } from './rejects-table.ts';
 import type { Config, TableConfig } from './schema.ts';
+import { type LakeConfig, passedToSheets, workbookTablesOf } from './sheet-tables.ts';
 
 export const DEFAULT_MAX_TABLES = 200;
 /** Few enough to be copied within one Lambda invocation. */
 const DEFAULT_MAX_REWRITE_BYTES = 1024 ** 3;
 
 /** The keys that are no settings of one table. The compiler asks for any that is added at the top only. */
-const LAKE_WIDE: Record<Exclude<keyof Config, keyof TableConfig> | 'patterns' | 'ignore', true> = {
+const LAKE_WIDE: Record<Exclude<keyof LakeConfig, keyof TableConfig> | 'patterns' | 'ignore', true> = {
   $schema: true,
   patterns: true,
   ignore: true,
@@ -24,6 +25,7 @@ const LAKE_WIDE: Record<Exclude<keyof Config, keyof TableConfig> | 'patterns' | 
   maxTables: true,
   limits: true,
   tables: true,
+  sheetTables: true,
 };
 
 /** These are orders of columns or keys, so they replace those at the top or in a preset. Other mappings add to them. */
@@ -76,7 +78,7 @@ export interface TableSettings {
 
 const resolved = new WeakMap<Config, Map<string, TableSettings>>();
 
-export function tableSettings(config: Config, table: string): TableSettings {
+export function tableSettings(config: LakeConfig, table: string): TableSettings {
   const byTable = resolved.get(config) ?? new Map<string, TableSettings>();
   resolved.set(config, byTable);
   const settings = byTable.get(table) ?? resolveTable(config, table);
@@ -115,15 +117,23 @@ export function isMapping(value: unknown): value is Record<string, unknown> {
 }
 
 /** Settings speak of a feed's files and columns, so a table of rejects takes only those that say how rows are served. */
-function resolveTable(config: Config, table: string): TableSettings {
+function resolveTable(config: LakeConfig, table: string): TableSettings {
   const parent = parentOfRejects(table);
-  if (parent === undefined) return resolve(config, withPreset(config, table));
-  const { onSourceDelete, spectrum } = inherited(config, ownConfig(config, parent));
+  if (parent === undefined) return resolve(config, belowTop(config, table));
+  const { onSourceDelete, spectrum } = inherited(config, belowTop(config, parent));
   return resolve({}, { onSourceDelete, spectrum });
+}
+
+/** A table's own settings, over any that come from its workbook's table. It cannot let a dropped column back in. */
+function belowTop(config: LakeConfig, table: string): TableConfig {
+  const above = workbookTablesOf(config, table).map((name) => passedToSheets(withPreset(config, name)));
+  const levels = [...above, withPreset(config, table)];
+  return { ...levels.reduce(overlaid), drop: levels.flatMap(({ drop = [] }) => drop) };
 }
 
 /** Every setting that is not taken out by name is a read option, so a new one reaches the readers and the fingerprint. */
 function resolve(config: Config, own: TableConfig): TableSettings {
+  const settings = inherited(config, own);
   const {
     columns = {},
     drop: ownDrop = [],
@@ -149,7 +159,7 @@ function resolve(config: Config, own: TableConfig): TableSettings {
     initialLoad,
     badRows,
     ...read
-  } = inherited(config, own);
+  } = settings;
   const columnTypes = typesByName(columns);
   const byPath = Object.entries(columns).map(([path, type]) => [normalizePath(path), parseType(type)] as const);
   const declaredKinds = Object.fromEntries(byPath.map(([path, type]) => [path, type.kind]));
@@ -186,16 +196,7 @@ function resolve(config: Config, own: TableConfig): TableSettings {
     expect,
     compact,
     sortBy: [sortBy].flat().map(normalizeName),
-    mode: modeOf({
-      mode,
-      deliveryKey,
-      deliveryOrder,
-      key,
-      orderBy,
-      deleteWhen,
-      initialLoad,
-      manifests: read.manifests,
-    }),
+    mode: modeOf(settings),
     completeWhen,
     manifests: read.manifests,
     ignore: [...(own.ignore ?? []), ...(config.ignore ?? [])],

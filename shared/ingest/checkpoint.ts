@@ -1,5 +1,6 @@
 /** A source that outlasts one invocation of a function is saved, and a later invocation goes on with it. */
 
+import { asWritten } from '../config/sheet-tables.ts';
 import { fingerprint } from '../fingerprint.ts';
 import { decodeDocument, encodeDocument } from '../lake/documents.ts';
 import type { Epoch } from '../lake/epochs.ts';
@@ -96,7 +97,7 @@ async function load(lake: Lake, resume: Resume): Promise<Checkpoint | undefined>
 }
 
 function subjectOf(lake: Lake, { url, etag }: ObjectInfo): string {
-  return fingerprint([url, etag, lake.config]);
+  return fingerprint([url, etag, asWritten(lake.config)]);
 }
 
 function checkpointUrl(lake: Lake, name: string): string {

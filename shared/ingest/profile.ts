@@ -1,5 +1,6 @@
 import { unique } from '../collections.ts';
 import { DEFAULT_MAX_TABLES } from '../config/settings.ts';
+import type { SheetTable } from '../config/sheet-tables.ts';
 import { placePath } from '../lake/routing.ts';
 import type { IngestBatch } from './batch.ts';
 import type { SourceInProgress } from './checkpoint.ts';
@@ -52,6 +53,7 @@ async function profile(batch: IngestBatch, wanted: ReadonlyMap<SourceInProgress,
 /** Adds the tables that the files feed to the lake. Files of a table for which `maxTables` leaves no room are held. */
 async function registerTables({ lake, sources }: IngestBatch): Promise<void> {
   const files = [...sources].flatMap((source) => source.files);
+  await lake.registerSheetTables(files.flatMap(sheetTableOf));
   // A manifest can come before any of its files, and must be recorded in their table.
   await lake.register(
     unique([...sources].filter(({ key }) => placePath(lake, key).isManifest).map(({ home }) => home)),
@@ -65,4 +67,8 @@ async function registerTables({ lake, sources }: IngestBatch): Promise<void> {
         : file,
     );
   }
+}
+
+function sheetTableOf(file: ProfiledFile): SheetTable[] {
+  return file.kind !== 'ignored' && file.table && file.workbookTable ? [[file.table, file.workbookTable]] : [];
 }

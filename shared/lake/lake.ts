@@ -3,6 +3,7 @@ import { backOff, type Clock } from '../clock.ts';
 import { isRejectsTable } from '../config/rejects-table.ts';
 import type { Config } from '../config/schema.ts';
 import { DEFAULT_MAX_TABLES, tableSettings } from '../config/settings.ts';
+import { type LakeConfig, newSheetTables, type SheetTable, withSheetTables } from '../config/sheet-tables.ts';
 import { NotFoundError, RefusedError, TransientError } from '../errors.ts';
 import type { Store } from '../store/store.ts';
 import { pathBelow } from '../store/url.ts';
@@ -75,6 +76,8 @@ export interface LakeDocument extends ConfigLog {
   source: string;
   /** A table is listed here before anything is committed to it. */
   tables: string[];
+  /** A sheet's table is listed here before it is under `tables`. */
+  sheetTables?: readonly SheetTable[];
   followed: FollowedRoot[];
   /** The last that a table was published to. */
   glueDatabase?: string;
@@ -90,13 +93,12 @@ export class Lake implements LakePlace {
   readonly clock: Clock;
   readonly url: string;
   readonly sourceUrl: string;
-  /** As it was when the lake was opened: one piece of work never sees two configs. */
-  readonly config: Config;
   /** The revision of lake.json that the config was read from. */
   readonly configRevision: number;
   /** Oldest first, up to `config`. */
   readonly configVersions: readonly VersionedConfig[];
   readonly #keepEnded: readonly string[];
+  #config: LakeConfig;
   #document: Versioned<LakeDocument>;
   readonly #tables = new Map<string, Table>();
   #hasNotedCatalog = false;
@@ -107,7 +109,7 @@ export class Lake implements LakePlace {
     this.clock = runtime.clock;
     this.url = url;
     this.sourceUrl = document.body.source;
-    this.config = document.body.config;
+    this.#config = withSheetTables(document.body.config, document.body.sheetTables);
     this.configRevision = document.revision;
     this.configVersions = configVersions(document.body);
     this.#keepEnded = document.body.keepEnded ?? [];
@@ -166,6 +168,11 @@ export class Lake implements LakePlace {
       throw new RefusedError('The config has just been changed', 'Look at "landfall config history", and try again.');
     });
     return new Lake(this.runtime, this.url, document);
+  }
+
+  /** As it was when the lake was opened: one piece of work never sees two configs. Only its `sheetTables` can grow. */
+  get config(): LakeConfig {
+    return this.#config;
   }
 
   get shardSizes(): ShardSizes | undefined {
@@ -236,8 +243,18 @@ export class Lake implements LakePlace {
     if (names.some((name) => !this.tableNames.includes(name))) await this.#update(add);
   }
 
+  async registerSheetTables(found: readonly SheetTable[]): Promise<void> {
+    const newTo = ({ sheetTables = [] }: LakeDocument): SheetTable[] => newSheetTables(sheetTables, found);
+    if (newTo(this.#document.body).length === 0) return;
+    await this.#update((body) => ({ ...body, sheetTables: [...(body.sheetTables ?? []), ...newTo(body)] }));
+  }
+
   unregister(name: string): Promise<void> {
-    return this.#update((body) => ({ ...body, tables: body.tables.filter((other) => other !== name) }));
+    return this.#update((body) => ({
+      ...body,
+      tables: body.tables.filter((other) => other !== name),
+      ...(body.sheetTables && { sheetTables: body.sheetTables.filter(([table]) => table !== name) }),
+    }));
   }
 
   async follow(roots: readonly FollowedRoot[]): Promise<void> {
@@ -275,12 +292,14 @@ export class Lake implements LakePlace {
   async #update(change: (body: LakeDocument) => LakeDocument): Promise<void> {
     const document = await updateDocument(this.runtime, this.url, this.sourceUrl, change);
     if (document.revision >= this.#document.revision) this.#document = document;
+    this.#config = withSheetTables(this.#config, document.body.sheetTables);
   }
 }
 
 function withConfig(body: LakeDocument, config: Config, made: Omit<ConfigVersion, 'version'>): LakeDocument {
+  const [before, after] = [body.config, config].map((each) => withSheetTables(each, body.sheetTables));
   const ended = body.tables.filter(
-    (table) => tableSettings(body.config, table).keepsDeleted && !tableSettings(config, table).keepsDeleted,
+    (table) => tableSettings(before, table).keepsDeleted && !tableSettings(after, table).keepsDeleted,
   );
   return {
     ...body,

@@ -19,6 +19,8 @@ export interface Placement {
   ignoredBy?: string;
   /** Set if it is one of its table's `manifests`, which is read though it has no rows. */
   isManifest?: true;
+  /** Set for a sheet with a table of its own. */
+  workbookTable?: string;
 }
 
 export type FileInSource = Pick<SourceEntry, 'member' | 'sheet'>;
@@ -66,7 +68,8 @@ export function placeFile(context: RoutingContext, key: string, { member, sheet 
   const layers = layersOf(key, member);
   const placement = placePath(context, pathThrough(sheet ? layers.slice(0, -1) : layers));
   const suffix = sheet?.tableSuffix;
-  return suffix === undefined ? placement : { ...placement, table: sheetTableName(placement.table, suffix) };
+  if (suffix === undefined) return placement;
+  return { ...placement, table: sheetTableName(placement.table, suffix), workbookTable: placement.table };
 }
 
 /**

@@ -1,5 +1,6 @@
 import { type SettingChange, settingChanges } from '../config/changes.ts';
 import type { Config } from '../config/schema.ts';
+import { asWritten, withSheetTables } from '../config/sheet-tables.ts';
 import { RefusedError } from '../errors.ts';
 import { versionToRestore } from '../lake/config-versions.ts';
 import { Lake } from '../lake/lake.ts';
@@ -29,7 +30,7 @@ export interface ConfigVersionInfo {
 
 /** The config that is kept in the lake, which the CLI and the functions share. */
 export async function getConfig(options: LakeOptions = {}): Promise<Config> {
-  return (await openLake(options)).config;
+  return asWritten((await openLake(options)).config);
 }
 
 /** Replaces the lake's config. New uploads follow it at once, and earlier files at the next scan or reconcile. */
@@ -50,8 +51,8 @@ export async function setConfig(
     earlier = stored;
     return config;
   });
-  await noteConfigChange(lake, earlier);
-  return lake.config;
+  await noteConfigChange(lake, withSheetTables(earlier, lake.config.sheetTables));
+  return asWritten(lake.config);
 }
 
 /** The lake's config and the twenty before it, oldest first. */

@@ -1,3 +1,4 @@
+import { asWritten } from '../config/sheet-tables.ts';
 import { type Findings, writeTemplate } from '../config/template.ts';
 import { NotFoundError } from '../errors.ts';
 import type { Lake } from '../lake/lake.ts';
@@ -23,7 +24,7 @@ export async function init(source: string | undefined, options: LakeOptions = {}
   // A lake that watches something else has no bearing, so the dry run founds one where there is none.
   const isAnothers = lake !== undefined && lake.sourceUrl !== sourceUrl;
   const lakeUrl = isAnothers ? `${lake.url}/_init` : lakeUrlOf(options);
-  const config = (!isAnothers && lake?.config) || {};
+  const config = lake && !isAnothers ? asWritten(lake.config) : {};
   return scanThen(sourceUrl, { ...options, lake: lakeUrl, dryRun: true }, async (scanned) => {
     const found = await resultOf(scanned);
     const { tables, doubts } = findingsOf(found, { config, sourceUrl });

@@ -1,5 +1,6 @@
 import type { Config } from '../config/schema.ts';
-import { sourceOptions, tableSettings } from '../config/settings.ts';
+import { sourceOptions, type TableSettings, tableSettings } from '../config/settings.ts';
+import { withSheetTables } from '../config/sheet-tables.ts';
 import { sheetTableName } from '../config/table-name.ts';
 import { BadContainerError, BadDataError, NotFoundError } from '../errors.ts';
 import { dropColumns } from '../ingest/parse/drop-columns.ts';
@@ -61,20 +62,19 @@ export async function inspect(file: string, options: InspectOptions = {}): Promi
       'Name a file or an archive. For a folder, use "landfall scan --dry-run".',
     );
 
-  const tableOf = ({ member, sheet }: FileInSource): string => {
-    const table = options.table ?? tableFor(config, url, member);
-    return sheet?.tableSuffix === undefined ? table : sheetTableName(table, sheet.tableSuffix);
+  const tableOf = (member: string | undefined): string => options.table ?? tableFor(config, url, member);
+  const settingsOf = ({ member, sheet }: FileInSource): TableSettings => {
+    const table = tableOf(member);
+    if (sheet?.tableSuffix === undefined) return tableSettings(config, table);
+    const own = sheetTableName(table, sheet.tableSuffix);
+    return tableSettings(withSheetTables(config, [[own, table]]), own);
   };
   const inspected: InspectedFile[] = [];
   try {
-    for await (const entry of openSource(
-      store,
-      object,
-      sourceOptions(config, (member) => tableOf({ member })),
-    )) {
+    for await (const entry of openSource(store, object, sourceOptions(config, tableOf))) {
       const path = filePath(baseName(url), entry.member);
       if (entry.kind === 'ignored') options.onNote?.(`${path} is ignored: ${entry.reason}`);
-      else inspected.push(await inspectEntry(entry, path, config, tableOf(entry)));
+      else inspected.push(await inspectEntry(entry, path, settingsOf(entry)));
     }
   } catch (error) {
     throw error instanceof BadDataError ? new BadDataError(`${file}: ${error.message}`, error.remedy) : error;
@@ -92,13 +92,12 @@ function tableFor(config: Config, url: string, member: string | undefined): stri
 async function inspectEntry(
   entry: Exclude<SourceEntry, { kind: 'ignored' }>,
   path: string,
-  config: Config,
-  table: string,
+  settings: TableSettings,
 ): Promise<InspectedFile> {
   try {
     if (entry.kind === 'held') throw new BadDataError(entry.reason, entry.remedy);
-    const { read, columnTypes, fieldTypes, drop } = tableSettings(config, table);
-    const typeChecks = checksOfTable(NO_SCHEMA, tableSettings(config, table));
+    const { read, columnTypes, fieldTypes, drop } = settings;
+    const typeChecks = checksOfTable(NO_SCHEMA, settings);
     const options = { ...read, typeChecks, badRows: '100%' };
     const reader = dropColumns(await readerFor(entry.format), drop);
     const inferred = await reader.profile(entry.content, options);

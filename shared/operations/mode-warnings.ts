@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { collect } from '../collections.ts';
 import { missingFromDeleteWhen, whyUnusable } from '../commit/current/usable.ts';
-import { tableSettings } from '../config/settings.ts';
+import { ownConfig, tableSettings } from '../config/settings.ts';
+import { workbookTablesOf } from '../config/sheet-tables.ts';
 import { currentSchema } from '../lake/current.ts';
 import type { TableState } from '../lake/head.ts';
 import type { Lake } from '../lake/lake.ts';
@@ -14,7 +15,8 @@ export async function modeWarnings(lake: Lake, table: string, { schema, snapshot
   const { current } = snapshot;
   const notes = await collect(new TableIndex(lake.table(table).tree, current?.root ?? null).range(NOTES));
   const warnings = notes.flatMap(([, messages]) => messages);
-  if (!mode || schema.columns.length === 0) return warnings;
+  if (schema.columns.length === 0) return warnings;
+  if (!mode) return [...warnings, ...appendedSheetWarnings(lake, table)];
   if (schema.follows) return [`it follows another table format, so "mode: ${mode.kind}" does not apply`];
   const fault = whyUnusable(mode, schema);
   if (fault) {
@@ -26,6 +28,17 @@ export async function modeWarnings(lake: Lake, table: string, { schema, snapshot
     ...warnings,
     ...missing.map((name) => `deleteWhen names ${name}, a column that no published file has; check its spelling`),
   ];
+}
+
+/** One sheet's key need not identify the rows of another, so `mode: merge` does not pass to a sheet's table. */
+function appendedSheetWarnings({ config }: Lake, table: string): string[] {
+  if (ownConfig(config, table).mode) return [];
+  return workbookTablesOf(config, table)
+    .filter((name) => tableSettings(config, name).mode)
+    .map(
+      (name) =>
+        `it keeps the rows of every delivery, unlike its workbook's table ${name}, so they may repeat; set tables.${table}.mode to merge (with a key), replace or append`,
+    );
 }
 
 /**

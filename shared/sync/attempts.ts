@@ -4,6 +4,7 @@
  * has content tells of a death.
  */
 import { collect } from '../collections.ts';
+import { asWritten } from '../config/sheet-tables.ts';
 import { fingerprint } from '../fingerprint.ts';
 import type { ChangedSource } from '../ingest/detect/detect-change.ts';
 import { encodeDocument } from '../lake/documents.ts';
@@ -73,7 +74,7 @@ export class Attempts {
   }
 
   #subjectOf({ key, object }: ChangedSource): string {
-    return fingerprint([key, object?.etag, this.#lake.config]);
+    return fingerprint([key, object?.etag, asWritten(this.#lake.config)]);
   }
 }
 

@@ -1,7 +1,9 @@
 // A workbook's further sheets have tables of their own, which its path alone does not tell.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { setConfig } from '../../shared/index.ts';
-import { newLake } from '../support/lake.ts';
+import { getConfig, inspect, setConfig, verify } from '../../shared/index.ts';
+import { filesBelow, newLake, servedRows } from '../support/lake.ts';
 import { workbookOf } from '../support/workbook.ts';
 
 const sheet = [
@@ -47,3 +49,52 @@ test.each([{ Orders: sheet }, { Orders: sheet, 'Stock Levels': [] }])(
     expect([after.held, after.tables.map((table) => table.row_count)]).toEqual([[], [1, 0]]);
   },
 );
+
+const staff = (id: number, heading = 'ssn') =>
+  workbookOf({
+    Now: [
+      ['id', heading],
+      [id, 'secret-a'],
+    ],
+    Left: [
+      ['id', heading],
+      [id + 10, 'secret-b'],
+    ],
+  });
+
+test.each([
+  ['ssn', {}],
+  ['Social #', { rename: { 'Social #': 'ssn' } }],
+])(
+  "a sheet's table takes drop and replace from its workbook's table, and a folder's does not (%s)",
+  async (heading, more) => {
+    const { scan, put, lake, source } = newLake({ 't/1.xlsx': staff(1, heading), 't_other/a.csv': 'id,ssn\n5,open\n' });
+    const config = { tables: { t: { drop: ['ssn'], mode: 'replace', ...more }, t_left: { drop: [] } } };
+    await scan({ config });
+    put({ 't/2.xlsx': staff(2, heading) });
+    const { tables } = await scan();
+    expect(await Promise.all(tables.map(servedRows))).toEqual([['2'], ['12'], ['5|open']]);
+    expect(filesBelow(lake).filter((path) => readFileSync(join(lake, path)).includes('secret'))).toEqual([]);
+    expect(JSON.stringify(await inspect(join(source, 't/1.xlsx'), { config, table: 't' }))).not.toContain('secret');
+    expect(await getConfig({ lake })).toEqual(config);
+    expect((await verify({ lake })).problems).toEqual([]);
+  },
+);
+
+test("settings that come later reach a sheet's table, also the rows that only the lake has", async () => {
+  const { scan, remove } = newLake({ 't/1.xlsx': staff(1) });
+  await scan({ config: { tables: { t: { onSourceDelete: 'keep' } } } });
+  remove('t/1.xlsx');
+  await scan();
+  const { tables } = await scan({ config: { tables: { t: { drop: ['ssn'] } } } });
+  expect(await Promise.all(tables.map(servedRows))).toEqual([['1'], ['11']]);
+});
+
+test("the first sheet's key and skipRows are its own, and a sheet's table warns until it has a mode", async () => {
+  const { scan } = newLake({ 't/a.xlsx': workbookOf({ Orders: [['Title'], ...sheet], Lines: [...sheet, [1, 'b']] }) });
+  const t = { mode: 'merge', key: ['id'], skipRows: 1 };
+  const { tables, warnings } = await scan({ config: { tables: { t } } });
+  expect(await servedRows(tables[1])).toEqual(['1|a', '1|b']);
+  expect(warnings).toEqual([{ path: 't_lines', message: expect.stringContaining('set tables.t_lines.mode') }]);
+  expect((await scan({ config: { tables: { t, t_lines: { mode: 'append' } } } })).warnings).toEqual([]);
+});

@@ -1,4 +1,5 @@
 import { tableSettings } from '../../config/settings.ts';
+import { asWritten } from '../../config/sheet-tables.ts';
 import { fingerprint } from '../../fingerprint.ts';
 import { type FileRecord, HAS_NO_ROWS } from '../../lake/records.ts';
 import { logicalPath, placePath, type RoutingContext, routingRules } from '../../lake/routing.ts';
@@ -17,7 +18,7 @@ export function configHashOf(
   files: readonly FileRecord[],
 ): string {
   const { config } = context;
-  if (files.some((file) => file.verdict === 'held')) return fingerprint([HOLDS_REVISION, config]);
+  if (files.some((file) => file.verdict === 'held')) return fingerprint([HOLDS_REVISION, asWritten(config)]);
   const isPlainData = files.length === 1 && files[0].member === undefined && files[0].verdict === 'published';
   const routing = isPlainData ? placePath(context, key) : routingRules(config);
   const settings = tableSettings(config, table);

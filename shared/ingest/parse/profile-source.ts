@@ -1,9 +1,10 @@
 import type { Config } from '../../config/schema.ts';
 import { tableSettings } from '../../config/settings.ts';
+import { withSheetTables } from '../../config/sheet-tables.ts';
 import { DeadlineError, excerpt } from '../../errors.ts';
 import { formatPartitionPath, type PartitionPair } from '../../lake/partition-path.ts';
 import { type FileList, HAS_NO_ROWS, type Hold } from '../../lake/records.ts';
-import { placeFile, placePath } from '../../lake/routing.ts';
+import { type Placement, placeFile, placePath } from '../../lake/routing.ts';
 import { ORIGIN_FIELDS } from '../../lake/snapshot.ts';
 import { tableMarker } from '../../lakehouse/detect.ts';
 import { whyNotPublishable } from '../../publish/locations.ts';
@@ -32,6 +33,8 @@ export interface DataFile {
   kind: 'data';
   member?: string;
   table: string;
+  /** Set for a sheet with a table of its own. */
+  workbookTable?: string;
   size: number;
   partition: PartitionPair[];
   profile: FileProfile;
@@ -68,6 +71,7 @@ export type ProfiledFile =
       kind: 'held';
       member?: string;
       table?: string;
+      workbookTable?: string;
       hold: Hold;
       /** What a text file was taken for before it failed as it was copied. */
       uncopied?: DataFile;
@@ -128,8 +132,22 @@ async function profileEntry(
   entry: SourceEntry,
   overrides?: ReadOverrides,
 ): Promise<ProfiledFile> {
-  const { member, size } = entry;
   const placement = placeFile(context, key, entry);
+  const { table, workbookTable } = placement;
+  if (workbookTable === undefined) return profilePlaced(context, placement, entry, overrides);
+  // The lake may not know this sheet yet, and even its first reading must keep the dropped columns out.
+  const config = withSheetTables(context.config, [[table, workbookTable]]);
+  const file = await profilePlaced({ ...context, config }, placement, entry, overrides);
+  return file.kind === 'ignored' ? file : { ...file, workbookTable };
+}
+
+async function profilePlaced(
+  context: ParseContext,
+  placement: Placement,
+  entry: SourceEntry,
+  overrides?: ReadOverrides,
+): Promise<ProfiledFile> {
+  const { member, size } = entry;
   const { table, partition } = placement;
   if (entry.kind === 'ignored') return { kind: 'ignored', member, reason: entry.reason, cause: entry.cause };
   if (placement.ignoredBy) return { kind: 'ignored', member, reason: placement.ignoredBy, cause: 'rule' };
