@@ -6,6 +6,7 @@ import { normalizeName } from '../schema/names.ts';
 import { type DataType, parseType } from '../schema/types.ts';
 import { type Expectations, resolveExpectations } from './expectations.ts';
 import { type Mode, modeOf } from './mode.ts';
+import { compilePattern } from './pattern.ts';
 import { presetOf, presetSettings } from './presets/index.ts';
 import { parentOfRejects } from './rejects-table.ts';
 import type { Config, TableConfig } from './schema.ts';
@@ -67,6 +68,8 @@ export interface TableSettings {
   compact: boolean | 'all' | undefined;
   sortBy: string[];
   mode: Mode | undefined;
+  /** Whether a file of this name is one that `initialLoad` names, also where there is no `key` to merge by. */
+  isInitialLoad: (name: string) => boolean;
   completeWhen: string | undefined;
   manifests: TableConfig['manifests'];
   /** The table's own patterns, then those at the top. */
@@ -171,6 +174,7 @@ function resolve(config: Config, own: TableConfig): TableSettings {
   // Only a copy can outlast the short delivery that overwrites its source.
   const servesInPlace = serve !== 'copy' && !expect.holdsShort && !keepsDeleted && !spectrum && drop.length === 0;
   const serving = [[...columnTypes], [...partitionTypes], servesInPlace, spectrum, computeStats];
+  const loadPattern = initialLoad === undefined ? undefined : compilePattern(initialLoad);
   const required = mode === 'merge' ? [...(key ?? []), ...(orderBy ?? [])].map(normalizeName) : undefined;
   return {
     // `badRows` and limits decide whether a file can be read, and never what it says, so they are no part of the fingerprint.
@@ -197,6 +201,7 @@ function resolve(config: Config, own: TableConfig): TableSettings {
     compact,
     sortBy: [sortBy].flat().map(normalizeName),
     mode: modeOf(settings),
+    isInitialLoad: (name) => loadPattern?.match(name) !== undefined,
     completeWhen,
     manifests: read.manifests,
     ignore: [...(own.ignore ?? []), ...(config.ignore ?? [])],

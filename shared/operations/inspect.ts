@@ -98,7 +98,7 @@ async function inspectEntry(
     if (entry.kind === 'held') throw new BadDataError(entry.reason, entry.remedy);
     const { read, columnTypes, fieldTypes, drop } = settings;
     const typeChecks = checksOfTable(NO_SCHEMA, settings);
-    const options = { ...read, typeChecks, badRows: '100%' };
+    const options = { ...read, typeChecks, badRows: '100%', isInitialLoad: settings.isInitialLoad(entry.content.name) };
     const reader = dropColumns(await readerFor(entry.format), drop);
     const inferred = await reader.profile(entry.content, options);
     const typed = inferred.columns.map((column) => {

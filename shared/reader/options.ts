@@ -73,6 +73,8 @@ export interface ReadOptions {
   snakeCase?: boolean;
   textColumns?: string[];
   epoch?: Record<string, 'seconds' | 'milliseconds' | 'microseconds'>;
+  /** No setting: for a file that `initialLoad` names. */
+  isInitialLoad?: boolean;
   /** By column: how its feed is written, for what the file itself leaves in doubt. It is no key of the config. */
   conventions?: Record<string, Conventions>;
   /** How many of a text file's rows may be bad, and so left out, before the file is held. By default none. */

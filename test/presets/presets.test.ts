@@ -160,6 +160,27 @@ test("a DMS load whose own first value is D has no Op, and a change's quoted lin
   expect(await selected(lake, 'lands', 'code, city')).toEqual(['D|Bonn', 'E|Vigo', 'F|a\nb\nc']);
 });
 
+test.each([
+  ['I,a\nU,b\nD,c\n', ['code', 'note'], ['D|c', 'I|a', 'U|b']],
+  ['I,"a,\nb"\n', ['code', 'note'], ['I|a,\nb']],
+  ['I,a\nD,c\n', ['op', 'code', 'note'], ['D|c', 'I|a']],
+  ['I,I,a\nI,D,c\n', ['op', 'code', 'note'], ['D|c', 'I|a']],
+])('the DMS load %j keeps its own column of I, U and D under the header %j', async (load, header, loaded) => {
+  const { scan, lake } = newLake({ 'hr/t/LOAD00000001.csv': load, 'hr/t/20310125-101500123.csv': 'I,X,z\n' });
+  await scan({ config: { tables: { t: { preset: 'dms', key: ['code'], header } } } });
+  expect(await selected(lake, 't', 'code, note')).toEqual([...loaded, 'X|z']);
+});
+
+test('with no names, only a DMS load that is all I is taken to have Op, with a warning', async () => {
+  const { scan, lake } = newLake({ 'hr/a/LOAD00000001.csv': 'I,1\nU,2\n', 'hr/b/LOAD00000001.csv': 'I,1\nI,2\n' });
+  const { warnings } = await scan({ config: { presets: true } });
+  expect(await selected(lake, 'dms_hr_a', 'column_1, column_2')).toEqual(['I|1', 'U|2']);
+  expect(await selected(lake, 'dms_hr_b', 'op, column_1')).toEqual(['I|1', 'I|2']);
+  expect(warnings.filter(({ message }) => message.includes('start with I'))).toMatchObject([
+    { path: 'hr/b/LOAD00000001.csv' },
+  ]);
+});
+
 test('a folder named after a period is not enough to make a file part of a cost report', async () => {
   const { tables } = await newLake({ 'sales/20310101-20310201/orders.csv': 'id,n\n1,2\n' }).scan({ config: CONFIG });
   expect(tables.map(({ name }) => name)).toEqual(['sales']);

@@ -186,8 +186,9 @@ async function profileFile(
   file: Pick<DataFile, 'table' | 'partition' | 'isBareParquet' | 'overrides'>,
 ): Promise<FileProfile> {
   const { table, partition, isBareParquet } = file;
-  const { computeStats, drop, columnTypes } = tableSettings(context.config, table);
-  const options = readOptionsOf(context.config, file);
+  const { computeStats, drop, columnTypes, isInitialLoad } = tableSettings(context.config, table);
+  const read = readOptionsOf(context.config, file);
+  const options = isInitialLoad(content.name) ? { ...read, isInitialLoad: true } : read;
   const reader = await tableReader(format, drop);
   const profile = await reader.profile(content, options);
   const withStats = (wanted: ProfileColumn[]): Promise<ProfileColumn[]> =>

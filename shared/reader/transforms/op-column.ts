@@ -4,6 +4,7 @@ import { linesOf } from '../text/lines.ts';
 
 const OP = /^[IUD]$/;
 const LINES_SAMPLED = 100;
+const QUOTED = /"[^"]*"/g;
 
 /**
  * `opColumn`: the rows of a change file start with `I`, `U` or `D`, which those of a first load may lack. With no header
@@ -12,38 +13,45 @@ const LINES_SAMPLED = 100;
 export function withOpColumn(reader: FormatReader, name: string): FormatReader {
   return {
     async profile(content, options) {
-      const { header } = options;
-      const values = await firstValues(content, options);
+      const { header, isInitialLoad, delimiter = ',' } = options;
+      const records = await firstRecords(content, options);
+      const values = records.map((record) => record.split(delimiter, 1)[0].replaceAll('"', ''));
       const [first = ''] = values;
-      // A load's own first column may happen to start with one of these letters.
-      const hasOp = OP.test(first) && values.filter((value) => OP.test(value)).length * 2 > values.length;
+      // A load only inserts, so any other letter belongs to a column of its own.
+      const mayHaveOp = isInitialLoad
+        ? first === 'I' && values.every((value) => value === 'I')
+        : OP.test(first) && values.filter((value) => OP.test(value)).length * 2 > values.length;
       if (Array.isArray(header)) {
-        const startsWithOp = (hasOp || first.toLowerCase() === name) && header[0]?.toLowerCase() !== name;
-        return reader.profile(content, startsWithOp ? { ...options, header: [name, ...header] } : options);
+        const names = header[0]?.toLowerCase() === name ? header.slice(1) : header;
+        const width = records.at(0)?.replace(QUOTED, '').split(delimiter).length ?? 0;
+        const hasOp = first.toLowerCase() === name || (mayHaveOp && (!isInitialLoad || width > names.length));
+        const unmarked = isInitialLoad && width <= names.length ? names : header;
+        return reader.profile(content, { ...options, header: hasOp && names === header ? [name, ...names] : unmarked });
       }
-      if (!hasOp || header === true) return reader.profile(content, options);
+      if (!mayHaveOp || header === true) return reader.profile(content, options);
       const profile = await reader.profile(content, { ...options, header: false });
       const columns = profile.columns.map((column, at) => {
         const numbered = at === 0 ? name : `column_${at}`;
         return { ...column, name: numbered, originalName: numbered };
       });
-      return { ...profile, columns };
+      const doubt = `its rows all start with I, which was read as ${name} but may be a column of the source table; name that table's columns under "header" to settle it`;
+      return { ...profile, columns, warnings: [...profile.warnings, ...(isInitialLoad ? [doubt] : [])] };
     },
     read: (content, request) => reader.read(content, request),
   };
 }
 
-/** The first value of each of the first records. A line that starts inside quotes goes on with the record before it. */
-async function firstValues(content: Content, options: ReadOptions): Promise<string[]> {
-  const values: string[] = [];
+/** A line that starts inside quotes goes on with the record before it. */
+async function firstRecords(content: Content, options: ReadOptions): Promise<string[]> {
+  const records: string[] = [];
   let isInQuotes = false;
   let linesRead = 0;
   for await (const lines of linesOf(content, options)) {
     for (const text of lines.map(String).filter(Boolean)) {
-      if (!isInQuotes) values.push(text.split(options.delimiter ?? ',', 1)[0].replaceAll('"', ''));
+      records.push(isInQuotes ? records.pop() + text : text);
       if (text.split('"').length % 2 === 0) isInQuotes = !isInQuotes;
-      if (++linesRead === LINES_SAMPLED) return values;
+      if (++linesRead === LINES_SAMPLED) return records;
     }
   }
-  return values;
+  return records;
 }
