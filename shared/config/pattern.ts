@@ -1,6 +1,6 @@
 /**
  * Path patterns: `*` and `?` within a name, `**` across folders, `{a,b}` for either, and `{name}` to capture, or
- * `{name:????}` to capture only that shape. Glob libraries have no named captures.
+ * `{name:????}` to capture only that shape. A name that comes again must match the same text. Glob libraries have no named captures.
  */
 
 const TOKENS = /\*\*\/|\*\*|\*|\?|\{[^{}]*\}|[^*?{]+|\{/g;
@@ -22,6 +22,7 @@ export function compilePattern(text: string): Pattern {
     const inside = token.slice(1, -1);
     if (inside.includes(',')) return `(?:${inside.split(',').map(literal).join('|')})`;
     const [, name = inside, shape] = /^([^:]+):(.*[*?].*)$/s.exec(inside) ?? [];
+    if (names.includes(name)) return `(?:\\${names.indexOf(name) + 1})`;
     names.push(name);
     return `(${shape?.match(TOKENS)?.map(translate).join('') ?? '[^/]+?'})`;
   };
@@ -43,8 +44,6 @@ export function compilePattern(text: string): Pattern {
 
 export function whyNotPattern(text: string): string | undefined {
   if (text === '') return 'a pattern cannot be empty';
-  const names = text.match(/\{[^{},]+\}/g) ?? [];
-  if (new Set(names).size < names.length) return `the pattern ${text} captures one name twice`;
   return /[{}]/.test(text.replace(/\{[^{}]+\}/g, '')) ? `the pattern ${text} has an unmatched brace` : undefined;
 }
 

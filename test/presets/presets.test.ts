@@ -181,7 +181,11 @@ test('with no names, only a DMS load that is all I is taken to have Op, with a w
   ]);
 });
 
-test('a folder named after a period is not enough to make a file part of a cost report', async () => {
-  const { tables } = await newLake({ 'sales/20310101-20310201/orders.csv': 'id,n\n1,2\n' }).scan({ config: CONFIG });
+test.each([
+  'sales/20310101-20310201/orders.csv',
+  'sales/20310101-20310201/part-1.csv',
+  'sales/data/billing_period=2031-01/part-1.csv',
+])('a folder named after a period is not enough to make %s part of a cost report', async (path) => {
+  const { tables } = await newLake({ [path]: 'id,n\n1,2\n' }).scan({ config: CONFIG });
   expect(tables.map(({ name }) => name)).toEqual(['sales']);
 });

@@ -7,10 +7,11 @@ const DMS_CHANGES = '????????-?????????.{csv,csv.gz,parquet}';
 
 export const EXPORT_PRESETS = {
   cur: {
+    // AWS names every file of a report after it, which tells them from anyone else's folders of periods.
     patterns: [
-      `**/{report}/{billing_period:${PERIOD}}/**/*-*.{csv,csv.gz,csv.zip,snappy.parquet,json,sql,yml}`,
-      '**/{report}/{data,metadata}/{BILLING_PERIOD,billing_period}=*/**',
-      '**/{report}/year=*/month=*/*-?????.snappy.parquet',
+      `**/{report}/{billing_period:${PERIOD}}/**/{report}-*.{csv,csv.gz,csv.zip,snappy.parquet,json,sql,yml}`,
+      '**/{report}/{data,metadata}/{BILLING_PERIOD,billing_period}=*/**/{report}-*',
+      '**/{report}/year=*/month=*/{report}-?????.snappy.parquet',
       '**/cost_and_usage_data_status/*',
     ],
     ignore: [
