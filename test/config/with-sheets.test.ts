@@ -98,3 +98,20 @@ test("the first sheet's key and skipRows are its own, and a sheet's table warns 
   expect(warnings).toEqual([{ path: 't_lines', message: expect.stringContaining('set tables.t_lines.mode') }]);
   expect((await scan({ config: { tables: { t, t_lines: { mode: 'append' } } } })).warnings).toEqual([]);
 });
+
+test('dates with no style and amounts with a sign give a warning, until their columns have a type', async () => {
+  const rows = [
+    ['salary', 'Order Date', 'shipped', 'price', 'share', 'note'],
+    [47900, 47900, 47901.5, '$1.1', '5 %', '$ale'],
+  ];
+  const { scan } = newLake({ 't/a.xlsx': workbookOf({ S: rows }) });
+  const { warnings } = await scan();
+  expect(warnings.map(({ message }) => message.split(' ')[1]).sort()).toEqual([
+    'order_date',
+    'price',
+    'share',
+    'shipped',
+  ]);
+  const columns = { order_date: 'bigint', shipped: 'double', price: 'string', share: 'string' };
+  expect((await scan({ config: { columns } })).warnings).toEqual([]);
+});

@@ -4,6 +4,7 @@ import type { ReadOptions } from '../../options.ts';
 import { csvReader } from '../csv/index.ts';
 import type { Content, FileProfile, FormatReader, RowRequest } from '../format.ts';
 import { CellReader } from './cells.ts';
+import { disguiseWarnings } from './disguises.ts';
 import { leadingWidth, type SheetContent, sheetText, textOptions, WiderSheet } from './sheet-text.ts';
 
 interface SheetDialect {
@@ -36,6 +37,10 @@ async function profileAs(sheet: SheetContent, width: number, settings: ReadOptio
   if (found.columns.length === 0 && reader.hasErrors()) {
     throw new BadDataError('the sheet has no values, but only errors such as #N/A', 'Mend its formulas, or hide it.');
   }
+  const unwarned = found.columns.filter(
+    ({ name }) => !found.warnings.some((text) => text.startsWith(`column ${name} `)),
+  );
+  found.warnings.push(...unwarned.flatMap(disguiseWarnings));
   const declared = Object.keys(options.declaredKinds ?? {}).map((name) => `column ${name} is left as text`);
   found.warnings = found.warnings.filter((warning) => !declared.some((start) => warning.startsWith(start)));
   const dialect: SheetDialect = { width, text: found.dialect };
