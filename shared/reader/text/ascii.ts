@@ -91,8 +91,9 @@ export function withoutNulPadding(bytes: Buffer): Buffer {
   const text = bytes.toString('latin1');
   const isPadding = (end: number): boolean => /[,;|\t\r\n"]/.test(text[end] ?? '');
   const rest = text.replace(/\0+/g, (run, at: number) => (isPadding(at + run.length) ? '' : run));
-  // A sample can end inside such a run.
+  // A sample can end inside such a run, and a file of lines can be padded to the end of a block.
+  const isPadded = rest.length < text.length || /[\r\n]/.test(text);
   let end = rest.length;
-  while (rest.length < text.length && rest[end - 1] === '\0') end--;
+  while (isPadded && rest[end - 1] === '\0') end--;
   return Buffer.from(rest.slice(0, end), 'latin1');
 }
