@@ -55,6 +55,7 @@ test('every setting of a table is in its fingerprint, but for those that leave p
     partitionTypes: { a: 'int' },
     serve: 'copy',
     onSourceDelete: 'keep',
+    initialLoad: 'LOAD*',
   };
   const fingerprintOf = (own) => tableSettings({ tables: { t: own } }, 't').fingerprint;
   const settings = Object.keys(configSchema.entries.tables.wrapped.value.entries);

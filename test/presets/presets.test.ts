@@ -24,6 +24,7 @@ test('presets: true gives each feed its table', async () => {
   expect({ held, pending }).toEqual({ held: [], pending: 0 });
   expect(tables.map(({ name }) => name)).toEqual(Object.keys(ANSWERS));
   expect(warnings).toEqual([
+    { path: 'cdc/hr/sites/LOAD00000001.csv', message: expect.stringContaining('all start with I') },
     { path: 's3_inventory', message: expect.stringMatching(/serves the files of .*01-21T.*01-28T.* has not arrived/) },
   ]);
   await expectAnswers(lake, Object.keys(ANSWERS));
