@@ -36,6 +36,7 @@ test.each<[string, string | Uint8Array]>([
   ['big-endian.txt', utf16('\ufeffid\tname\n1\tAda\n').swap16()],
   ['no-bom.txt', utf16('id\tname\n1\tAda\n')],
   ['stray-zero.csv', 'id,name\n1,A\0da\n'],
+  ['padded.csv', `id,n\n1,2\n${'\0'.repeat(500)}`],
   ['brackets', '[id],[name]\n1,Ada\n'],
   ['numbers-in-brackets', '[1],[2]\n[3],[4]\n'],
   ['braces', '{id},name\n1,Ada\n'],
