@@ -8,7 +8,7 @@ import { eventHeading, type NewEvent } from '../lake/events.ts';
 import type { Lake } from '../lake/lake.ts';
 import { type DeliveryRecord, type FileRecord, HAS_NO_ROWS } from '../lake/records.ts';
 import { NO_TABLE, type TableView } from '../lake/table.ts';
-import { filesOf, newFiles } from './source-edits.ts';
+import { type FileOf, filesOf, newFiles } from './source-edits.ts';
 
 type Brought = Pick<DeliveryRecord, 'key' | 'rows' | 'medianRows' | 'isHeld'> & {
   paths: string[];
@@ -31,7 +31,7 @@ export async function recordDeliveries(
   const receivedMs = lake.clock.now();
   let deliveries = before.body.deliveries && markWithdrawn(before.body.deliveries, edits, inParts);
   const short: (DeliveryRecord & { paths: string[] })[] = [];
-  const all = inParts ? await partitionsOf(draft) : edits.flatMap(sourceOf);
+  const all = inParts ? await partitionsOf(draft) : edits.flatMap((edit) => sourceOf(table, edit));
   // With nothing to check, a large commit need only go through those that stay in the list, and give their medians.
   for (const { paths, wasHeld, ...brought } of expect.minRows ? all : all.slice(-2 * RECENT_DELIVERIES)) {
     deliveries ??= await recentDeliveries(before, expect);
@@ -58,14 +58,16 @@ export async function recordDeliveries(
 }
 
 /** A new version of a source, or one that was held, that the table takes or holds for being short. */
-function sourceOf(edit: SourceEdit): Brought[] {
+function sourceOf(table: string, edit: SourceEdit): Brought[] {
   const { key, before, after } = edit;
   const paths = [key];
-  const shortfall = newFiles(edit, 'held').find((file) => file.shortfall)?.shortfall;
+  const isShort = ({ shortfall }: FileOf<'held'>): boolean =>
+    shortfall !== undefined && (shortfall.table ?? table) === table;
+  const shortfall = newFiles(edit, 'held').find(isShort)?.shortfall;
   if (shortfall) return [{ key, paths, rows: shortfall.rows, medianRows: shortfall.medianRows, isHeld: true }];
   const isEmpty = newFiles(edit, 'ignored').some(({ reason }) => reason === HAS_NO_ROWS);
   if (!isEmpty && newFiles(edit, 'published').length === 0) return [];
-  const wasHeld = before?.etag === after?.etag && filesOf(key, before?.files, 'held').some((file) => file.shortfall);
+  const wasHeld = before?.etag === after?.etag && filesOf(key, before?.files, 'held').some(isShort);
   return [{ key, paths, wasHeld, rows: sumOf(filesOf(key, after?.files, 'published'), ({ rowCount }) => rowCount) }];
 }
 

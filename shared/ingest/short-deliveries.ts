@@ -108,5 +108,6 @@ function holdOf(lake: Lake, { source, rows, partition, shortfall }: Arrival, cau
       `${action} If it is right as it is, set tables.${table}.expect.minRows to ` +
       `${missed.rows} in the config and scan; it stays published when you set that back.`,
     ...(shortfall && { shortfall: { ...shortfall, ...(partition !== undefined && { part: { partition, rows } }) } }),
+    ...(!shortfall && cause.index === undefined && { shortfall: { ...missed, table } }),
   };
 }

@@ -58,6 +58,8 @@ export interface Shortfall {
   medianRows?: number;
   /** Under `deliveryKey`: the partition that is the delivery, and this file's share of its rows. */
   part?: { partition: string; rows: number };
+  /** Set where the file is held because its archive or workbook has nothing for this other table. */
+  table?: string;
 }
 
 /** What one version of a source brought a table. */

@@ -67,6 +67,12 @@ export async function dropTable(lake: Lake, table: Table, force: boolean): Promi
   await lake.unregister(table.name);
   // A commit that came just before this has found the table still listed.
   if ((await table.read()).body.state.snapshot.root !== null) await lake.register([table.name]);
+  // The files that it ignored are still there, and their verdicts now belong in the lake's own index.
+  if (!isRejectsTable(table.name))
+    await syncUntilStable(
+      lake,
+      recorded.map(([key]) => ({ key })),
+    );
   return { rowCount: seen.body.state.snapshot.totals.rowCount, pins: seen.body.pins.length, deletedObjects };
 }
 

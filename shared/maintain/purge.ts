@@ -23,6 +23,7 @@ import { collectGarbage } from './gc.ts';
 import { isSettled, pinnedSnapshot, writePin } from './pins.ts';
 
 const POLL_MS = 1000;
+const PURGED = '[purged]';
 
 export interface Purged {
   tables: string[];
@@ -54,7 +55,7 @@ export async function purge(lake: Lake, key: string): Promise<Purged> {
       purged.deletedObjects += (await damagedTables.attempt(name, () => sweep(lake, lake.table(name)))) ?? 0;
     }
   } while (await eraseAll());
-  for (const name of lake.indexNames) await damagedTables.attempt(name, () => eraseFromOutbox(lake.table(name), key));
+  for (const name of lake.indexNames) await damagedTables.attempt(name, () => erasePath(lake.table(name), key));
   await eraseFromLog(lake, key);
   purged.deletedObjects += deleteUnfinishedWrites(lake.url);
   damagedTables.throwIfAny('purged');
@@ -87,6 +88,17 @@ async function eraseFrom(lake: Lake, table: Table, key: string, purged: Purged):
     purged.snapshots += eraser.sequences.size;
   }
   return true;
+}
+
+/** A recent delivery keeps its time and its count of rows, which `expect` goes by. */
+async function erasePath(table: Table, key: string): Promise<void> {
+  await table.update(async ({ body: head }) => {
+    const deliveries = head.deliveries?.map((one) =>
+      one.key === key ? { ...one, key: PURGED, isWithdrawn: true as const } : one,
+    );
+    return isDeepStrictEqual(deliveries, head.deliveries) ? undefined : { ...head, deliveries };
+  });
+  await eraseFromOutbox(table, key);
 }
 
 async function isPresent(lake: Lake, key: string): Promise<boolean> {

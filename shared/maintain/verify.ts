@@ -11,7 +11,7 @@ import { DamagedTables } from '../lake/damaged-tables.ts';
 import type { Pin } from '../lake/head.ts';
 import type { Lake } from '../lake/lake.ts';
 import { namedFiles } from '../lake/listed.ts';
-import { copyOf, rootsOf } from '../lake/records.ts';
+import { copyOf, rootsOf, type SourceRecord } from '../lake/records.ts';
 import { followedTableName, placePath } from '../lake/routing.ts';
 import { NO_TABLE, type Table, type TableView } from '../lake/table.ts';
 import { HISTORY, SERVED, SOURCES } from '../lake/table-index.ts';
@@ -144,6 +144,11 @@ async function verifySource(lake: Lake, { key, tables = [], listed }: SyncTask):
   // A held file that every scan tries again is `status`'s to report.
   const isHeld = [...records.values()].some((record) => record?.files.some(({ verdict }) => verdict === 'held'));
   if (isSameVersion && isHeld) return [];
+  // A file that is ignored, and was before, is in no table whether or not a scan has seen it under this config.
+  const hasNoRows = (record: SourceRecord | undefined): boolean =>
+    record?.served.length === 0 && record.files.every(({ verdict }) => verdict === 'ignored');
+  const { ignoredBy, isManifest } = placePath(lake, key);
+  if (!followed && ignoredBy && !isManifest && [...records.values()].every(hasNoRows)) return [];
   if (followed && isUpToDate(lake, key, object, { records, needsIngest: false })) {
     const lost = await lostFile(lake, viewsOf(lake), followed);
     return lost ? [{ table: followedTableName(lake, followed.root), ...lost, remedy: SCAN }] : [];

@@ -42,10 +42,12 @@ test.each([{ Orders: sheet }, { Orders: sheet, 'Stock Levels': [] }])(
     const config = { expect: { minRows: '50%', hold: true } };
     await scan({ config });
     put({ 't/a.xlsx': workbookOf(sheets) });
-    const { held, tables } = await scan();
+    const { held, tables, alerts } = await scan();
+    expect(alerts).toMatchObject([{ table: 't_stock_levels', kind: 'volume_dropped' }]);
     expect(tables.map((table) => table.row_count)).toEqual([1, 1]);
     expect(held[0].remedy).toContain('tables.t_stock_levels.expect.minRows to 0');
     const after = await scan({ config: { ...config, tables: { t_stock_levels: { expect: { minRows: 0 } } } } });
+    expect(after.alerts).toEqual([]);
     expect([after.held, after.tables.map((table) => table.row_count)]).toEqual([[], [1, 0]]);
   },
 );

@@ -27,8 +27,18 @@ test.each(['deleted', 'ignored', 'sent elsewhere'])('needs no scan once its file
   else await setConfig(how === 'ignored' ? { ignore: ['t/**'] } : { tables: { w: { patterns: ['t/**'] } } }, { lake });
   expect(await cli('drop', 't')).toMatchObject({ code: 0, stdout: 'Dropped table t.\n' });
   expect(filesBelow(`${lake}/t`)).toEqual(['_landfall/HEAD']);
+  expect(await verify({ lake })).toEqual({ ok: true, problems: [] });
   expect((await scan()).warnings).toEqual([]);
   expect(await namesOf(lake)).toEqual(how === 'sent elsewhere' ? ['u', 'w'] : ['u']);
+  expect(await verify({ lake })).toEqual({ ok: true, problems: [] });
+});
+
+test('leaves verify nothing to say of files that were ignored all along', async () => {
+  const { lake, remove, scan } = newLake({ ...FILES, 't/empty.csv': '', 'u/README.md': 'Hello' });
+  await scan();
+  remove('t/day=1');
+  await setConfig({ ignore: ['*.bak'] }, { lake });
+  await drop('t', { lake });
   expect(await verify({ lake })).toEqual({ ok: true, problems: [] });
 });
 

@@ -100,3 +100,13 @@ test('purge deletes the half-written files that a killed process left in a folde
   await landfall.purge('t/gone.csv', { lake });
   expect(filesBelow(lake).filter((path) => readFileSync(join(lake, path)).includes(SECRET))).toEqual([]);
 });
+
+test("takes the source's path out of its table's recent deliveries", async () => {
+  const { lake, scan, put, remove } = newLake({ 't/a.csv': 'id\n1\n' });
+  await scan();
+  put({ [`t/${SECRET}.csv`]: 'id\n2\n' });
+  await scan();
+  remove(`t/${SECRET}.csv`);
+  await landfall.purge(`t/${SECRET}.csv`, { lake });
+  expect(filesBelow(lake).filter((path) => readFileSync(join(lake, path)).includes(SECRET))).toEqual([]);
+});
