@@ -27,7 +27,7 @@ export const handler = observed(async (event: unknown, context?: Invocation): Pr
   if (!records) throw new MalformedMessageError('The event did not come from SQS');
   const failures = await inFullerBatch(records, batchOptions(), (batch) =>
     handleRecords(batch, commitTasksOf, async (messages) =>
-      commit(await openLake(context, catalog(), shardCache), queues, messages),
+      commit(await openLake(context, { catalog: catalog(), shardCache, sparesRequests: true }), queues, messages),
     ),
   );
   return reply(records, failures);

@@ -19,7 +19,7 @@ export const handler = observed(async (event: unknown, context?: Invocation): Pr
       for (const { id, tasks } of messages)
         logger.info('Ingesting', { message_id: id, paths: tasks.map(({ key }) => key) });
       count('SourcesReceived', messages.flatMap(({ tasks }) => tasks).length);
-      return ingestMessages(await openLake(context, undefined, shardCache), queues, messages);
+      return ingestMessages(await openLake(context, { shardCache }), queues, messages);
     },
   );
   // Only a throw makes Lambda try a direct event again.

@@ -18,7 +18,7 @@ export const handler = observed(async (event: unknown, context?: Invocation): Pr
   if (records)
     return reply(records, await handleRecords(records, jobTasksOf, (batch) => takeFirstTurn(batch, context)));
 
-  const lake = await openLake(context, catalog());
+  const lake = await openLake(context, { catalog: catalog() });
   const { scan, maintained, failures } = await reconcile(lake, jobWorker());
   if (scan) logJob(scan);
   logger.info('Kept up', { tables: maintained, left: lake.indexNames.length - maintained.length });
@@ -50,7 +50,7 @@ async function takeFirstTurn(messages: Message<JobTask>[], context: Invocation |
   const [first, ...others] = messages.flatMap(({ tasks }) => tasks);
   if (others.length > 0) await jobQueue(setting('LANDFALL_JOB_QUEUE_URL')).send(others);
   try {
-    const lake = await openLake(context, catalog());
+    const lake = await openLake(context, { catalog: catalog() });
     const job = await takeTurn(lake, worker, first);
     if (job) logJob(job);
     await sendEvents(lake);

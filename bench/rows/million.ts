@@ -7,8 +7,8 @@ import { buildTable, parquetKey } from '../support/synthetic-table.ts';
 import { handleUploads } from '../support/workers.ts';
 
 const FILES_PER_PARTITION = 100;
-/** Single uploads, spread over the table. Their mean is taken, as one may happen to split a shard. */
-const UPLOADS = 5;
+/** Single uploads, spread over the table. Their mean is taken, over enough of them to fill the journal. */
+const UPLOADS = 60;
 const WARM_UP_UPLOADS = 20;
 
 export async function* million(run: Run): AsyncGenerator<Figure> {

@@ -1,3 +1,4 @@
+import { sumOf } from '../../shared/collections.ts';
 import { mapConcurrently } from '../../shared/concurrency.ts';
 import { ShardCache } from '../../shared/lake/shard-cache.ts';
 import { deliverEvents } from '../../shared/publish/events/subscribers.ts';
@@ -12,8 +13,14 @@ import { handleUploads, openLake, type Site } from '../support/workers.ts';
 
 /** As the stack's commit function gathers them on a busy queue. */
 const FULL_BATCH = 100;
-const LONE_UPLOADS = 10;
+const LONE_UPLOADS = 200;
 const TABLE_SHAPE = { files: 10_000, partitions: 100 };
+
+interface Cost {
+  made: Request[];
+  sending: Request[];
+  glueCalls: unknown[];
+}
 
 export async function* requests(run: Run): AsyncGenerator<Figure> {
   Object.assign(process.env, DUMMY_AWS_ENV);
@@ -24,7 +31,7 @@ export async function* requests(run: Run): AsyncGenerator<Figure> {
   yield* alone(upload);
 }
 
-/** The mean of several uploads, one after another, since now and then one splits a shard or fills a page of events. */
+/** Uploads one after another. Now and then one fills the journal or a page of events, so the mean is above the median. */
 async function* alone(upload: Buffer): AsyncGenerator<Figure> {
   const [store, glue] = [new CountingStore(), new FakeGlue()];
   const site: Site = { store, catalog: glue.catalog, sourceUrl: 's3://bucket/landing', lakeUrl: 's3://bucket/lake' };
@@ -32,34 +39,32 @@ async function* alone(upload: Buffer): AsyncGenerator<Figure> {
   const subscriber = { name: 'bus', batchSize: 10, leaseMs: 60_000, send: async (): Promise<void> => {} };
   const lake = await openLake(site);
   let file = TABLE_SHAPE.files;
-  async function uploadOne(): Promise<{ made: Request[]; sending: Request[] }> {
+  async function uploadOne(): Promise<Cost> {
     const key = parquetKey(TABLE_SHAPE.partitions - 1, file++);
     await store.write(`${site.sourceUrl}/${key}`, upload);
     const made = await store.during(() => handleUploads(site, [key]));
-    return { made, sending: await store.during(async () => void (await deliverEvents(lake, subscriber))) };
+    const sending = await store.during(async () => void (await deliverEvents(lake, subscriber)));
+    return { made, sending, glueCalls: glue.calls.splice(0) };
   }
-  async function uploadSeveral(): Promise<{ made: Request[]; sending: Request[] }> {
+  async function uploadSeveral(): Promise<Cost[]> {
     await uploadOne();
-    glue.calls.length = 0;
-    const all = await mapConcurrently(Array.from({ length: LONE_UPLOADS }), 1, uploadOne);
-    return { made: all.flatMap(({ made }) => made), sending: all.flatMap(({ sending }) => sending) };
+    return mapConcurrently(Array.from({ length: LONE_UPLOADS }), 1, uploadOne);
   }
-  const mean = (what: string, all: readonly unknown[], limit?: number): Figure => ({
-    label: `One upload alone: ${what}`,
-    value: all.length / LONE_UPLOADS,
-    unit: '',
-    limit,
-  });
+  function figure(what: string, costs: Cost[], part: (cost: Cost) => unknown[], limit?: number): Figure {
+    const counts = costs.map((cost) => part(cost).length).sort((a, b) => a - b);
+    const mean = (sumOf(counts, (count) => count) / counts.length).toFixed(2);
+    return { label: `One upload alone: ${what} (mean ${mean})`, value: counts[counts.length >> 1], unit: '', limit };
+  }
 
   const cold = await uploadSeveral();
   site.warm = { ingest: new ShardCache(), commit: new ShardCache() };
-  const { made, sending } = await uploadSeveral();
-  yield mean('S3 requests', made, 14);
-  yield mean('S3 writes', made.filter(isWrite), 5);
-  yield mean('Glue calls', glue.calls, 2);
-  yield mean('S3 requests, in cold functions', cold.made);
-  yield mean('more requests to send its event', sending);
-  yield mean('of those, writes', sending.filter(isWrite));
+  const warm = await uploadSeveral();
+  yield figure('S3 requests', warm, ({ made }) => made, 14);
+  yield figure('S3 writes', warm, ({ made }) => made.filter(isWrite), 5);
+  yield figure('Glue calls', warm, ({ glueCalls }) => glueCalls, 2);
+  yield figure('S3 requests, in cold functions', cold, ({ made }) => made);
+  yield figure('more requests to send its event', warm, ({ sending }) => sending);
+  yield figure('of those, writes', warm, ({ sending }) => sending.filter(isWrite));
 }
 
 async function* batch(upload: Buffer, size: number, partitions: number): AsyncGenerator<Figure> {

@@ -15,7 +15,7 @@ export interface Site extends Pick<Runtime, 'store' | 'catalog'> {
 }
 
 export function openLake({ store, catalog, sourceUrl, lakeUrl }: Site, shardCache?: ShardCache): Promise<Lake> {
-  return Lake.watching({ store, catalog, shardCache, clock: systemClock }, lakeUrl, sourceUrl);
+  return Lake.watching({ store, catalog, shardCache, sparesRequests: true, clock: systemClock }, lakeUrl, sourceUrl);
 }
 
 /** As the stack's ingest function takes them. */

@@ -2,9 +2,7 @@ import type { Watched } from '../../shared/aws/events.ts';
 import { commitQueue, syncQueue } from '../../shared/aws/queues.ts';
 import { systemClock } from '../../shared/clock.ts';
 import { messageOf, UsageError } from '../../shared/errors.ts';
-import type { Catalog } from '../../shared/lake/catalog.ts';
-import { Lake } from '../../shared/lake/lake.ts';
-import type { ShardCache } from '../../shared/lake/shard-cache.ts';
+import { Lake, type Runtime } from '../../shared/lake/lake.ts';
 import { S3Store } from '../../shared/store/s3.ts';
 import { toUrl } from '../../shared/store/url.ts';
 import type { Queues } from '../../shared/sync/queue.ts';
@@ -60,11 +58,10 @@ export function deadlineOf(context: Invocation | undefined): number | undefined 
 /** Opened afresh by each invocation, so that a change of config takes effect at once. */
 export async function openLake(
   context: Invocation | undefined,
-  catalog?: Catalog,
-  shardCache?: ShardCache,
+  options: Pick<Runtime, 'catalog' | 'shardCache' | 'sparesRequests'> = {},
 ): Promise<Lake> {
   const { sourceUrl, lakeUrl } = watched();
-  const runtime = { store, clock: systemClock, catalog, shardCache, deadlineMs: deadlineOf(context) };
+  const runtime = { store, clock: systemClock, ...options, deadlineMs: deadlineOf(context) };
   try {
     return await Lake.watching(runtime, lakeUrl, sourceUrl);
   } catch (error) {

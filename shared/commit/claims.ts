@@ -10,6 +10,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { unique } from '../collections.ts';
+import { tableSettings } from '../config/settings.ts';
 import { TransientError } from '../errors.ts';
 import { CatalogDeniedError } from '../lake/catalog.ts';
 import type { Claim, Head, PartitionSet, TableState } from '../lake/head.ts';
@@ -70,7 +71,9 @@ export class ClaimHolder {
     this.#keepsDefinition &&= !redefines && expired.every((claim) => claim.keepsDefinition);
     const own: Claim = { id: this.#id, partitions: this.#partitions, expiresMs: now + CLAIM_MS };
     if (this.#keepsDefinition) own.keepsDefinition = true;
-    return { ...head, claims: [...others.filter((claim) => !expired.includes(claim)), own] };
+    const { iceberg } = tableSettings(this.#lake.config, this.#table.name);
+    const claims = [...others.filter((claim) => !expired.includes(claim)), own];
+    return { ...head, claims, ...(iceberg && { hasIceberg: true }) };
   }
 
   /**

@@ -1,7 +1,7 @@
 /** The one way in which a table's files change: ingest, optimize, repair and purge all commit through here. */
 
 import { isDeepStrictEqual } from 'node:util';
-import type { Draft } from '../lake/draft.ts';
+import { type Draft, schemaId } from '../lake/draft.ts';
 import type { TableState } from '../lake/head.ts';
 import type { Lake } from '../lake/lake.ts';
 import type { SchemaChange, SnapshotRecord } from '../lake/records.ts';
@@ -66,9 +66,12 @@ export async function commitTable(
     if (!draft.isChanged) return undefined;
     hasTriedSwap = true;
     const isRebuild = draft.schema.generation !== before.schema.generation;
+    // A journal keeps its base alive, and with it the statistics of a column that has been dropped.
+    const mayJournal = lake.keepsJournals && schemaId(draft.schema) === schemaId(before.schema);
     const state = await (operation === 'purge'
       ? draft.amend(head)
-      : draft.commit(head, isRebuild ? 'rebuild' : operation, changes));
+      : draft.commit(head, isRebuild ? 'rebuild' : operation, changes, mayJournal));
+    if (state.journal) await lake.raiseFormatVersion();
     const hasNewMode = !isDeepStrictEqual(mode, before.snapshot.current?.mode);
     // An optimize only moves rows between files, unless it is the first commit under another mode.
     const next =

@@ -16,6 +16,7 @@ import {
   type SourceRecord,
   type TableSchema,
 } from './records.ts';
+import { saveIndex } from './save-index.ts';
 import type { Totals } from './snapshot.ts';
 import { hasLength } from './stored-stats.ts';
 import type { Table } from './table.ts';
@@ -176,27 +177,32 @@ export class Draft {
     epoch: Epoch,
     operation: SnapshotRecord['operation'],
     schemaChanges: SchemaChange[] = [],
+    mayJournal = false,
   ): Promise<TableState> {
     if (!this.isNewSnapshot) return this.amend(epoch);
     const previous = this.#before.snapshot;
     const committedMs = this.#table.lake.clock.now();
     if (previous.sequence > 0)
       this.set(HISTORY, historyKey(previous.sequence), { ...previous, supersededMs: committedMs });
-    const state = await this.amend(epoch);
+    const state = await this.#save(epoch, mayJournal);
     const counts = { filesAdded: this.#filesAdded, filesRemoved: this.#filesRemoved };
     const sequence = previous.sequence + 1;
     return { ...state, snapshot: { ...state.snapshot, ...counts, sequence, committedMs, operation, schemaChanges } };
   }
 
   /** Saves the edits under the same snapshot id. */
-  async amend(epoch: Epoch): Promise<TableState> {
+  amend(epoch: Epoch): Promise<TableState> {
+    return this.#save(epoch, false);
+  }
+
+  async #save(epoch: Epoch, mayJournal: boolean): Promise<TableState> {
     const { schema } = this;
     const lengths = [...this.#lengths];
     if (!isDeepStrictEqual([schema, lengths], [this.#before.schema, this.#before.lengths])) {
       this.set(SCHEMA, '', { schema, lengths });
     }
     const newName = (): string => newObjectName(epoch, this.#table.lake.clock);
-    const root = await this.base.tree.update(this.base.root, this.#changes, newName);
+    const { root, journal } = await saveIndex(this.#table, this.#before, this.#changes, { newName, mayJournal });
     const { current, modeRevision } = this;
     const { current: _, ...earlier } = this.#before.snapshot;
     const snapshot = {
@@ -206,7 +212,8 @@ export class Draft {
       hasOriginColumns: this.#hasOriginColumns,
       ...(current && { current }),
     };
-    return { snapshot, schema, lengths, counts: this.#counts, ...(modeRevision !== undefined && { modeRevision }) };
+    const optional = { ...(modeRevision !== undefined && { modeRevision }), ...(journal && { journal }) };
+    return { snapshot, schema, lengths, counts: this.#counts, ...optional };
   }
 
   async #count(fileKey: string, served: ServedRecord, sign: 1 | -1): Promise<void> {

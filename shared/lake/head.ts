@@ -1,5 +1,6 @@
 import type { Epoch } from './epochs.ts';
 import type { OutboxEntry } from './events.ts';
+import type { Journal } from './journal.ts';
 import { type DeliveryRecord, NO_SCHEMA, type SnapshotRecord, type TableSchema } from './records.ts';
 import type { ColumnLengths } from './table-index.ts';
 
@@ -46,6 +47,8 @@ export interface TableState {
   counts: { published: number; held: number; ignored: number; due: number; pending?: number };
   /** The revision of lake.json under which the mode last changed, so that a worker with an older config leaves it. */
   modeRevision?: number;
+  /** The latest commits' changes to the index, which no shard has yet. */
+  journal?: Journal;
 }
 
 /** A table's one mutable document. Everything else is reached from it, and is immutable. */
@@ -65,6 +68,8 @@ export interface Head extends Epoch {
   awaited?: AwaitedFeed[];
   /** Set when the table is dropped, until a later commit has made sure that the lake lists it again. */
   isDropped?: true;
+  /** Set for good by the first claim under `iceberg: true`. */
+  hasIceberg?: true;
 }
 
 export const EMPTY_HEAD: Head = {

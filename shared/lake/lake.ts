@@ -58,6 +58,11 @@ export interface Runtime {
   minFilesToAppend?: number;
   /** It hides a shard's loss, so whatever checks a lake must go without. */
   shardCache?: ShardCache;
+  /**
+   * Set where commits are many and small, and a reconcile follows them. They then go into a journal, and let a large
+   * table's counts in Glue lag a little.
+   */
+  sparesRequests?: boolean;
 }
 
 export type TableFormat = 'iceberg' | 'delta' | 'hudi';
@@ -198,6 +203,11 @@ export class Lake implements LakePlace {
 
   get compactsByDefault(): boolean {
     return this.#document.body.compactsByDefault === true;
+  }
+
+  /** A journal raises the format version, which a lake that release 0.1.0 founded does not do unasked. */
+  get keepsJournals(): boolean {
+    return this.runtime.sparesRequests === true && (this.compactsByDefault || this.#document.body.formatVersion === 2);
   }
 
   get glueDatabase(): string | undefined {

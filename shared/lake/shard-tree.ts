@@ -2,18 +2,17 @@ import { sumOf } from '../collections.ts';
 import { mapConcurrently } from '../concurrency.ts';
 import { compareText } from '../schema/order.ts';
 import { ObjectMissingError, type Store } from '../store/store.ts';
-import { DamagedStateError, damaged, decodeDocument, FIRST_FORMAT_VERSION } from './documents.ts';
+import { DamagedStateError, damaged, decodeDocument, encodeDocument, FIRST_FORMAT_VERSION } from './documents.ts';
+import { changedKeys, isJournaled, type Journal, JournalReader } from './journal.ts';
+import { type Child, type Entry, floorIndex, inKeyOrder, merge, type Shard, shareOut } from './shard.ts';
 import type { ShardCache } from './shard-cache.ts';
-
-export type Entry = [key: string, value: unknown];
-/** The least key below a shard, and the shard's name. */
-type Child = [firstKey: string, name: string];
-export type Shard = { entries: Entry[] } | { children: Child[] };
 
 /** The size in bytes past which a leaf, and a branch, is split. Trees of any sizes are read alike. */
 export interface ShardSizes {
   entries: number;
   children: number;
+  /** The size past which a journal is applied to the tree. */
+  journal?: number;
 }
 
 /** Gives the error to throw for a shard that cannot be used. */
@@ -29,6 +28,7 @@ const REQUESTS_IN_FLIGHT = 8;
  * and shares every shard that a change did not touch with the version before.
  */
 export class ShardTree {
+  readonly journals = new JournalReader((name) => this.load(name));
   readonly #store: Store;
   readonly #folderUrl: string;
   readonly #explain: ExplainDamage;
@@ -64,7 +64,19 @@ export class ShardTree {
     const shard = await this.load(root);
     if ('children' in shard) return this.get(shard.children[floorIndex(shard.children, key)][1], key);
     const entry = shard.entries[floorIndex(shard.entries, key)];
-    return entry[0] === key ? entry[1] : undefined;
+    return entry?.[0] === key ? entry[1] : undefined;
+  }
+
+  /** Whether this version is read from a journal which, or whose base, has some value of the key. */
+  async hasInJournal(root: string, key: string): Promise<boolean> {
+    if (!isJournaled(root)) return false;
+    const journal = await this.journals.journalOf(root);
+    return changedKeys(journal).includes(key) || (await this.get(journal.base, key)) !== undefined;
+  }
+
+  /** The objects that a shard is read from. */
+  async urlsOf(name: string): Promise<string[]> {
+    return (isJournaled(name) ? await this.journals.storedParts(name) : [name]).map((part) => this.urlOf(part));
   }
 
   /** The entries whose keys start with `prefix`, from the key `from` on, a leaf's worth at a time. */
@@ -96,22 +108,24 @@ export class ShardTree {
     else for (const [, name] of shard.children) yield* this.visit(name, seen);
   }
 
-  /** Writes the version that has these changes, in which an undefined value deletes its key. */
+  /** Writes the version that has these changes, in which an undefined value deletes its key. It needs no journal. */
   async update(root: string | null, changes: Map<string, unknown>, newName: () => string): Promise<string | null> {
-    if (changes.size === 0) return root;
-    const sorted = [...changes].sort(([a], [b]) => compareText(a, b));
-    let level = await this.#rewrite(root, sorted, newName);
+    if (changes.size === 0 && (root === null || !isJournaled(root))) return root;
+    let level = await this.#rewrite(root, inKeyOrder(changes), newName);
     while (level.length > 1) level = await this.#save('children', level, newName);
     return level[0]?.[1] ?? null;
+  }
+
+  async saveJournal(name: string, journal: Journal): Promise<void> {
+    await this.#write(name, encodeDocument(journal), journal);
   }
 
   async #rewrite(name: string | null, changes: Entry[], newName: () => string): Promise<Child[]> {
     const shard = name === null ? { entries: [] } : await this.load(name);
     if ('entries' in shard) return this.#save('entries', merge(shard.entries, changes), newName);
-    const shares = shard.children.map((): Entry[] => []);
-    for (const change of changes) shares[floorIndex(shard.children, change[0])].push(change);
+    const shares = shareOut(shard.children, changes);
     const rewritten = await mapConcurrently(shard.children, REQUESTS_IN_FLIGHT, async (child, index) =>
-      shares[index].length === 0 ? [child] : this.#rewrite(child[1], shares[index], newName),
+      shares[index].length === 0 && !isJournaled(child[1]) ? [child] : this.#rewrite(child[1], shares[index], newName),
     );
     const children = rewritten.flat();
     return children.length > 1 ? this.#save('children', children, newName) : children;
@@ -123,18 +137,22 @@ export class ShardTree {
     return mapConcurrently(pieces, REQUESTS_IN_FLIGHT, async ([start, end]): Promise<Child> => {
       const name = newName();
       const text = `{"formatVersion":${FIRST_FORMAT_VERSION},"${kind}":[\n${texts.slice(start, end).join(',\n')}\n]}`;
-      const [url, bytes] = [this.urlOf(name), Buffer.from(text)];
-      await this.#store.write(url, bytes, { isUnique: true });
-      this.#kept?.set(url, bytes);
-      this.#remember(name, Promise.resolve({ [kind]: items.slice(start, end) } as Shard));
+      await this.#write(name, Buffer.from(text), { [kind]: items.slice(start, end) } as Shard);
       return [items[start][0], name];
     });
+  }
+
+  async #write(name: string, bytes: Uint8Array, shard: Shard): Promise<void> {
+    const url = this.urlOf(name);
+    await this.#store.write(url, bytes, { isUnique: true });
+    this.#kept?.set(url, bytes);
+    this.#remember(name, Promise.resolve(shard));
   }
 
   load(name: string): Promise<Shard> {
     let shard = this.#cache.get(name);
     if (!shard) {
-      shard = this.#fetch(this.urlOf(name));
+      shard = isJournaled(name) ? this.journals.read(name) : this.#fetch(this.urlOf(name));
       shard.catch(() => this.#cache.delete(name));
     }
     this.#remember(name, shard);
@@ -159,29 +177,6 @@ export class ShardTree {
     this.#cache.set(name, shard);
     if (this.#cache.size > CACHED_SHARDS) this.#cache.delete(this.#cache.keys().next().value as string);
   }
-}
-
-/** The last item whose key is not after `key`, or else the first. */
-function floorIndex(items: readonly Entry[], key: string): number {
-  let low = 0;
-  let high = items.length - 1;
-  while (low < high) {
-    const middle = (low + high + 1) >> 1;
-    if (compareText(items[middle][0], key) <= 0) low = middle;
-    else high = middle - 1;
-  }
-  return low;
-}
-
-function merge(entries: readonly Entry[], changes: readonly Entry[]): Entry[] {
-  const merged: Entry[] = [];
-  let next = 0;
-  for (const change of changes) {
-    while (next < entries.length && compareText(entries[next][0], change[0]) < 0) merged.push(entries[next++]);
-    if (entries[next]?.[0] === change[0]) next++;
-    if (change[1] !== undefined) merged.push(change);
-  }
-  return merged.concat(entries.slice(next));
 }
 
 /** Ranges of about equal size. Equal, so that each has room to grow; an outsize item gets one to itself. */

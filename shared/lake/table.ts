@@ -152,6 +152,7 @@ export class Table {
 
   #view({ body, etag, revision }: Versioned<Head>): TableView {
     this.#leastEpoch = Math.min(this.#leastEpoch, body.epoch);
+    if (body.state.journal) this.tree.journals.learn(body.state.journal);
     return { body, etag, revision, tableIndex: new TableIndex(this.tree, body.state.snapshot.root) };
   }
 }

@@ -104,7 +104,7 @@ async function namedObjects(table: Table, roots: readonly string[]): Promise<Set
       }
     }
   }
-  for (const name of shards) named.add(table.tree.urlOf(name));
+  for (const name of shards) for (const url of await table.tree.urlsOf(name)) named.add(url);
   return named;
 }
 

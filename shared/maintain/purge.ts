@@ -124,15 +124,19 @@ class Eraser {
     this.#recopier = new Recopier(table);
   }
 
-  /** Amends every snapshot that has the source, the current one included. Ids stay, so that pins do. */
+  /**
+   * Amends every snapshot that has the source, the current one included. Ids stay, so that pins do.
+   * A snapshot that only shares a journal with those is written as shards, so that the journal can go.
+   */
   async erase(head: Head): Promise<Draft> {
     const current = await this.#without(head.state, head);
     for (const [id, past] of await collect(current.base.range(HISTORY))) {
       if (past.root === null) continue;
       const state = { ...(await pastState(this.#table, past)), counts: head.state.counts };
       const earlier = await this.#without(state, head);
-      if (!earlier.isChanged) continue;
-      await deriveCurrent(this.#lake, this.#table, state, earlier, { mode: past.current?.mode, epoch: head });
+      if (earlier.isChanged) {
+        await deriveCurrent(this.#lake, this.#table, state, earlier, { mode: past.current?.mode, epoch: head });
+      } else if (!(await this.#table.tree.hasInJournal(past.root, SOURCES.prefix + this.#key))) continue;
       current.set(HISTORY, id, { ...(await earlier.amend(head)).snapshot, supersededMs: past.supersededMs });
     }
     return current;

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import { republish } from '../commit/claims.ts';
 import { publishedTables } from '../commit/published-tables.ts';
 import type { Catalog } from '../lake/catalog.ts';
+import type { PartitionSet } from '../lake/head.ts';
 import type { Lake } from '../lake/lake.ts';
 import type { Table } from '../lake/table.ts';
 import { registerIceberg } from '../publish/glue/iceberg.ts';
@@ -8,6 +10,15 @@ import { Registration } from '../publish/glue/registration.ts';
 import { readState } from '../publish/iceberg/state.ts';
 
 class WouldWriteError extends Error {}
+
+/** Most often only the table's counts are behind, which needs no partition to be published. */
+export async function repairCatalog(lake: Lake, table: Table): Promise<void> {
+  const { catalog } = lake.runtime;
+  for (const partitions of [[], 'all'] satisfies PartitionSet[]) {
+    if (!catalog || (await isRegistered(lake, table, catalog))) return;
+    await republish(lake, table, partitions);
+  }
+}
 
 /**
  * Finds whether the catalog is out of date, by running a publish that stops at its first write. That happens when the

@@ -23,6 +23,10 @@ export interface PublishTarget {
 
 /** A commit that found everything published, and nobody else publishing. */
 export interface SoleChange {
+  /** Whether the table is published as Iceberg, or ever was. */
+  hasIceberg: boolean;
+  /** Whether the catalog's table can stay as it is, because only its counts have changed, and by little. */
+  keepsCatalogTable: boolean;
   /** Undefined unless the partition is large, and has only gained files. */
   additionTo(partitionPath: string): Promise<Addition | undefined>;
   /** Whether nobody has begun to publish since. It costs a request. */

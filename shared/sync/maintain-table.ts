@@ -1,4 +1,3 @@
-import { republish } from '../commit/claims.ts';
 import { keysNeedingIngest } from '../commit/commit.ts';
 import type { SyncTask } from '../ingest/proposal.ts';
 import type { Lake } from '../lake/lake.ts';
@@ -7,7 +6,7 @@ import { NO_TABLE } from '../lake/table.ts';
 import { compactTable } from '../maintain/compact.ts';
 import { collectGarbage, DEFAULT_GRACE_MS } from '../maintain/gc.ts';
 import { copyForIceberg } from '../maintain/iceberg-copies.ts';
-import { isRegistered } from '../maintain/registered.ts';
+import { repairCatalog } from '../maintain/registered.ts';
 import { applyColumnMoves, repairManifests, repairServedFiles } from '../maintain/repair.ts';
 import { expireEvents } from '../publish/events/subscribers.ts';
 import type { Queue } from './queue.ts';
@@ -19,8 +18,7 @@ export async function maintainTable(lake: Lake, table: Table, ingest: Queue<Sync
     await applyColumnMoves(lake, table);
     await ingest.send((await keysNeedingIngest(await table.read())).map((key) => ({ key, tables: [table.name] })));
     await repairManifests(lake, table);
-    const { catalog } = lake.runtime;
-    if (catalog && !(await isRegistered(lake, table, catalog))) await republish(lake, table, 'all');
+    await repairCatalog(lake, table);
     await copyForIceberg(lake, table);
   }
   await collectGarbage(lake, table, { retainMs: DEFAULT_GRACE_MS, graceMs: DEFAULT_GRACE_MS });

@@ -2,8 +2,11 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { zipSync } from 'fflate';
+import { systemClock } from '../../shared/clock.ts';
+import { syncUntilStable } from '../../shared/commit/until-stable.ts';
 import { MemoryStore, manifest, optimize, scan } from '../../shared/index.ts';
 import { FORMAT_VERSION } from '../../shared/lake/documents.ts';
+import { Lake } from '../../shared/lake/lake.ts';
 import { answersOf, BUCKET, LAKE, SOURCE, UPLOADED_MS } from './bucket.ts';
 
 const folder = `test/fixtures/lake-v${FORMAT_VERSION}`;
@@ -52,6 +55,16 @@ await deliver({
   'orders/day=02/broken.csv': 'id,amount\n5,"50\n',
 });
 await optimize('orders', { ...options, sortBy: ['id'], partitions: ['day=01'] });
+
+// As the stack commits them: the first into shards, the next two into a journal that is saved, and the last into HEAD's.
+for (const [tick, journal] of [0, 9999, 9999, 0, 9999].entries()) {
+  const key = `ticks/${tick}.csv`;
+  await store.write(`${SOURCE}/${key}`, Buffer.from(`id\n${tick}\n`));
+  const shardSizes = { entries: 9999, children: 9999, journal };
+  await syncUntilStable(await Lake.open({ store, clock: systemClock, shardSizes, sparesRequests: true }, LAKE), [
+    { key },
+  ]);
+}
 
 for (const [url, { bytes }] of store.objects) {
   const path = join(folder, 'bucket', url.slice(BUCKET.length));

@@ -54,7 +54,10 @@ export class EventWatcher {
     const { root, sequence, operation } = state.snapshot;
     if (root !== history.root) {
       history.root = root;
-      const files = await collect(storedSnapshot(new Table(this.place, name), state).files());
+      const table = new Table(this.place, name);
+      if (state.journal) table.tree.journals.learn(state.journal);
+      if (state.journal?.entries.length > 1) this.#world.count('journal of several commits');
+      const files = await collect(storedSnapshot(table, state).files());
       const byPartition = [...groupBy(files, (file) => file.partitionPath)];
       history.states.push(new Map(byPartition.map(([path, own]) => [path, own.map(({ url }) => url).sort()])));
     }

@@ -31,6 +31,7 @@ export class Process {
       shardSizes,
       rowsPerMergedFile: 2,
       minFilesToAppend: 1,
+      sparesRequests: kind === 'commit',
       shardCache: kind === 'ingest' || kind === 'commit' ? world.shardCache : undefined,
     };
   }

@@ -22,8 +22,8 @@ import { Scene } from './scene.ts';
 import { warmUp } from './warm-up.ts';
 import { LAKE, NO_FAULTS, SOURCE, World } from './world.ts';
 
-/** Two or three records to a leaf, and three or four leaves to a branch. */
-const SMALL_SHARDS = { entries: 800, children: 150 };
+/** Two or three records to a leaf, three or four leaves to a branch, and two or three commits to a journal. */
+const SMALL_SHARDS = { entries: 800, children: 150, journal: 3000 };
 
 export interface Run {
   trace: string[];

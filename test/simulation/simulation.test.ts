@@ -28,7 +28,12 @@ test(`every promise holds in ${SEEDS} storms, which between them have every kind
     'converged by events alone',
   ];
   const commands = ['configure', 'rebuilt', 'purged'];
-  const states = ['rows kept of a deleted source', 'rows kept of a held source', 'table of several shards'];
+  const states = [
+    'rows kept of a deleted source',
+    'rows kept of a held source',
+    'table of several shards',
+    'journal of several commits',
+  ];
   const others = [
     'delta commit',
     'rejected row',

@@ -60,7 +60,8 @@ export function newCloud(catalog?: Catalog) {
   }
 
   async function commit() {
-    const { failures } = await commitMessages(await open(), queues, [{ id: 'c', tasks: waiting.commit.splice(0) }]);
+    const lake = await Lake.watching({ ...(await open()).runtime, sparesRequests: true }, LAKE, SOURCE);
+    const { failures } = await commitMessages(lake, queues, [{ id: 'c', tasks: waiting.commit.splice(0) }]);
     for (const { error } of failures) throw error;
   }
 

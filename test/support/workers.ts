@@ -26,7 +26,11 @@ export async function announce(
       { id: 'i', tasks: waiting.ingest.splice(0) },
     ]);
     failures.push(
-      ...(await commitMessages(await open(), queues, [{ id: 'c', tasks: waiting.commit.splice(0) }])).failures,
+      ...(
+        await commitMessages(await open({ sparesRequests: true }), queues, [
+          { id: 'c', tasks: waiting.commit.splice(0) },
+        ])
+      ).failures,
     );
     if (failures.length > 0) throw failures[0].error;
   }

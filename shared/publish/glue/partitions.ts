@@ -61,6 +61,32 @@ export async function backfillPartitions(
   await catalog.changePartitions(table.name, { create, update }, guard);
 }
 
+/** Changes nothing, and is false, unless every partition is registered where it should be. That proves the table landfall's. */
+export async function recountPartitions(
+  catalog: Catalog,
+  table: CatalogTable,
+  partitions: readonly Partition[],
+  guard: Guard,
+): Promise<boolean> {
+  if (table.partitionKeys.length === 0) return false;
+  if (partitions.some(({ path, fileCount }) => fileCount === 0 || !fitsKeys(table, path))) return false;
+  const wanted = partitions.map((partition) => entryOf(table, partition));
+  const stored = byValues(
+    await catalog.getPartitions(
+      table.name,
+      wanted.map(({ values }) => values),
+    ),
+  );
+  const update: CatalogPartition[] = [];
+  for (const [key, entry] of byValues(wanted)) {
+    const old = stored.get(key);
+    if (old?.location !== entry.location) return false;
+    update.push(withAdditions(old, entry));
+  }
+  await catalog.changePartitions(table.name, { update }, guard);
+  return true;
+}
+
 function entryOf(table: CatalogTable, partition: Partition): CatalogPartition {
   const { path } = partition;
   return {

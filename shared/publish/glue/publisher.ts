@@ -10,17 +10,20 @@ export const gluePublisher: Publisher = {
     const { catalog } = target;
     if (!catalog) return {};
     const registration = new Registration(catalog, target, snapshot, guard, soleChange !== undefined);
+    const keepsTable = soleChange?.keepsCatalogTable === true;
     return {
-      prepare: () => registration.prepare(keepsDefinition),
+      prepare: keepsTable ? undefined : () => registration.prepare(keepsDefinition),
       remove: () => registration.removePartitions(publication.leaving),
       async complete() {
         const { iceberg } = publication;
         if (iceberg) await registration.attempt(() => registerIceberg(catalog, publication, iceberg));
         const isWhole = partitions === 'all';
-        await registration.complete(
-          { partitions: publication.written, isWhole },
-          async () => isWhole || manifestsMatch(target, snapshot),
-        );
+        if (!(keepsTable && (await registration.recount(publication.written)))) {
+          await registration.complete(
+            { partitions: publication.written, isWhole },
+            async () => isWhole || manifestsMatch(target, snapshot),
+          );
+        }
         publication.warnings.push(...registration.warnings);
         if (registration.wasDenied) publication.wasDenied = true;
       },

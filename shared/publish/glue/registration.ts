@@ -9,11 +9,11 @@ import {
   type StoredTable,
 } from '../../lake/catalog.ts';
 import { totalsOf } from '../../lake/listed.ts';
-import type { Snapshot } from '../../lake/snapshot.ts';
+import type { Partition, Snapshot } from '../../lake/snapshot.ts';
 import type { PublishTarget } from '../publisher.ts';
 import { companionNames } from '../sql/tables.ts';
 import { type Definitions, definitionsOf } from './definitions.ts';
-import { backfillPartitions, fitsKeys, type PartitionScope, syncPartitions } from './partitions.ts';
+import { backfillPartitions, fitsKeys, type PartitionScope, recountPartitions, syncPartitions } from './partitions.ts';
 import {
   differsOnlyInCounts,
   finalDefinition,
@@ -101,6 +101,23 @@ export class Registration {
     const { view, origins, files } = companionNames(table);
     if (symlinkTables.length === 0) await this.#drop([view, origins, files, table]);
     else if (scope.isWhole && !this.#snapshot.hasOriginColumns) await this.#drop([origins]);
+  }
+
+  /**
+   * Updates these partitions' counts without reading their tables. False if that will not do, as when a partition is
+   * new, or the catalog objects: `complete` must then follow.
+   */
+  async recount(partitions: readonly Partition[]): Promise<boolean> {
+    try {
+      for (const wanted of (await this.#wanted()).symlinkTables) {
+        if (!(await recountPartitions(this.#catalog, wanted, partitions, this.#guard))) return false;
+      }
+      return true;
+    } catch (error) {
+      const faults = [CatalogConflictError, CatalogDeniedError, CatalogRejectedError];
+      if (faults.some((fault) => error instanceof fault)) return false;
+      throw error;
+    }
   }
 
   async #wanted(): Promise<Definitions> {

@@ -21,7 +21,8 @@ export const icebergPublisher: Publisher = {
   begin: (publication) => ({
     async write() {
       const { lineage } = publication.snapshot;
-      if (lineage) publication.iceberg = await publishIceberg(publication, lineage);
+      if (lineage && publication.soleChange?.hasIceberg !== false)
+        publication.iceberg = await publishIceberg(publication, lineage);
     },
   }),
   check: checkIceberg,
