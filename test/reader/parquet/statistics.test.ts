@@ -1,14 +1,9 @@
 import { expect, test } from 'vitest';
-import { type Footer, readFooter } from '../../../shared/reader/formats/parquet/footer.ts';
+import { type Footer, readFooter, type Statistics } from '../../../shared/reader/formats/parquet/footer.ts';
 import { profileOf } from '../../../shared/reader/formats/parquet/profile.ts';
-import type { Struct } from '../../../shared/reader/formats/parquet/thrift.ts';
 import { DEFAULT_LIMITS } from '../../../shared/reader/options.ts';
 import { contentOf } from '../../support/content.ts';
 import { byName, fixture } from '../binary/checks.ts';
-
-const [LEGACY_MAX, LEGACY_MIN, NULL_COUNT, MAX, MIN, NAN_COUNT] = [1, 2, 3, 5, 6, 9].map(
-  (id) => `field_${id}` as const,
-);
 
 /** The profile of a file of two row groups, after a change to its footer. */
 async function profileAfter(change: (footer: Footer) => unknown, name = 'none.parquet') {
@@ -17,7 +12,7 @@ async function profileAfter(change: (footer: Footer) => unknown, name = 'none.pa
   return profileOf(footer, { limits: DEFAULT_LIMITS });
 }
 
-async function statsAfter(name: string, change: (first: Struct, second: Struct) => unknown) {
+async function statsAfter(name: string, change: (first: Statistics, second: Statistics) => unknown) {
   const profile = await profileAfter(({ schema, rowGroups }) => {
     const [first, second] = rowGroups.map(({ chunks }) => chunks[schema.names.indexOf(name)].statistics ?? {});
     change(first, second);
@@ -49,7 +44,7 @@ test.each([[[]], [new Array(20).fill(9)]])(
     const withLegacy = (isKept: boolean) => (footer: Footer) => {
       footer.columnOrders = columnOrders;
       for (const { statistics = {} } of footer.rowGroups.flatMap((group) => group.chunks)) {
-        [statistics[LEGACY_MIN], statistics[LEGACY_MAX]] = isKept ? [statistics[MIN], statistics[MAX]] : [];
+        [statistics.legacyMin, statistics.legacyMax] = isKept ? [statistics.min, statistics.max] : [];
       }
     };
     expect(await boundedAfter(withLegacy(true))).toBe('id');
@@ -57,14 +52,14 @@ test.each([[[]], [new Array(20).fill(9)]])(
   },
 );
 
-const NO_BOUNDS = { [MIN]: undefined, [MAX]: undefined, [LEGACY_MIN]: undefined, [LEGACY_MAX]: undefined };
+const NO_BOUNDS = { min: undefined, max: undefined, legacyMin: undefined, legacyMax: undefined };
 
 test.each([
   ['a row group has none', 'id', NO_BOUNDS],
-  ['one is NaN', 'real', { [MAX]: new Uint8Array(Float64Array.of(Number.NaN).buffer) }],
-  ['one is cut inside a character', 'word', { [MAX]: Uint8Array.of(0xf0, 0x9f) }],
-  ['one has the wrong size', 'id', { [MAX]: Uint8Array.of(1) }],
-  ['they are reversed', 'id', { [MAX]: new Uint8Array(4) }],
+  ['one is NaN', 'real', { max: new Uint8Array(Float64Array.of(Number.NaN).buffer) }],
+  ['one is cut inside a character', 'word', { max: Uint8Array.of(0xf0, 0x9f) }],
+  ['one has the wrong size', 'id', { max: Uint8Array.of(1) }],
+  ['they are reversed', 'id', { max: new Uint8Array(4) }],
 ])('bounds are unknown when %s', async (_, name, change) => {
   const stats = await statsAfter(name, (_, second) => Object.assign(second, change));
   expect(Object.keys(stats ?? {})).not.toContain('min');
@@ -72,12 +67,12 @@ test.each([
 });
 
 test('a row group of only nulls needs no bounds', async () => {
-  const stats = await statsAfter('id', (_, second) => Object.assign(second, NO_BOUNDS, { [NULL_COUNT]: 100 }));
+  const stats = await statsAfter('id', (_, second) => Object.assign(second, NO_BOUNDS, { nullCount: 100 }));
   expect(stats).toEqual({ min: 0, max: 199, nullCount: 100 });
 });
 
 test.each([undefined, -1, 101, 100])('a null count of %s beside bounds on 100 rows is unknown', async (count) => {
-  expect(await statsAfter('id', (_, second) => Object.assign(second, { [NULL_COUNT]: count }))).toEqual({
+  expect(await statsAfter('id', (_, second) => Object.assign(second, { nullCount: count }))).toEqual({
     min: 0,
     max: 299,
   });
@@ -86,7 +81,7 @@ test.each([undefined, -1, 101, 100])('a null count of %s beside bounds on 100 ro
 test('only a NaN count of zero in every row group proves that there are none', async () => {
   const nanFree = async (...counts: (number | undefined)[]) => {
     const stats = await statsAfter('real', (first, second) => {
-      [first[NAN_COUNT], second[NAN_COUNT]] = counts;
+      [first.nanCount, second.nanCount] = counts;
     });
     return stats?.nanFree;
   };
@@ -101,7 +96,7 @@ test.each([
   const profile = await profileAfter(({ schema, rowGroups, columnOrders }) => {
     const index = schema.names.indexOf('at');
     columnOrders[index] = order;
-    rowGroups[0].chunks[index].statistics = { [MIN]: epoch, [MAX]: epoch };
+    rowGroups[0].chunks[index].statistics = { min: epoch, max: epoch };
   }, 'encodings.parquet');
   expect(byName(profile).at.stats?.min).toBe(min);
 });

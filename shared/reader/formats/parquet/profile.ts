@@ -1,4 +1,5 @@
 import { sumOf } from '../../../collections.ts';
+import { rememberingLast } from '../../../compact.ts';
 import { nameColumns } from '../../../schema/names.ts';
 import type { ColumnStats } from '../../../schema/stats.ts';
 import { type Shape, withEvidence } from '../../../schema/types.ts';
@@ -10,7 +11,7 @@ import { ENGINE_CODECS } from './compression.ts';
 import { ENGINE_ENCODINGS } from './encodings.ts';
 import type { Chunk, Footer } from './footer.ts';
 import { type ParquetColumn, readsInIceberg } from './iceberg.ts';
-import { findableNames, type Node } from './schema.ts';
+import { findableNames, type Node, type Schema } from './schema.ts';
 import { faultsOf, type LeafSummary, summarizeLeaf } from './statistics.ts';
 
 export function profileOf(footer: Footer, { limits, rename }: ReadOptions): FileProfile {
@@ -34,7 +35,7 @@ export function profileOf(footer: Footer, { limits, rename }: ReadOptions): File
       why: schema.descriptions[index],
       stats: statsOf(node, summaries),
       storedAs: node.inPlace && isFindable[index] && isDecodable && countsAgree ? node.type : undefined,
-      suitsIceberg: readsInIceberg(node, names[index]),
+      suitsIceberg: rename ? readsInIceberg(node, names[index]) : suitIceberg(schema)[index],
     };
   });
   const warnings = countsAgree
@@ -42,6 +43,10 @@ export function profileOf(footer: Footer, { limits, rename }: ReadOptions): File
     : [`the footer says ${claimedRowCount ?? 'nothing of its'} rows, but the row groups hold ${rowCount}`];
   return { format: 'parquet', rowCount, columns, warnings };
 }
+
+const suitIceberg = rememberingLast(({ columns, names }: Schema) =>
+  columns.map((node, index) => readsInIceberg(node, names[index])),
+);
 
 function enginesDecode({ codec, encodings }: Chunk): boolean {
   return ENGINE_CODECS.has(codec) && encodings.every((encoding) => ENGINE_ENCODINGS.has(encoding));

@@ -4,7 +4,7 @@ import { bufferOf } from '../binary/cursor.ts';
 import { damaged } from '../binary/damage.ts';
 import { utf8 } from '../binary/scalars.ts';
 import { annotationOf, type LeafType, leafTypeOf } from './leaf-type.ts';
-import { bytesAt, numberAt, type Struct } from './thrift.ts';
+import { bytesAt, decodeStructs, numberAt, type Struct } from './thrift.ts';
 
 /** A stored column. A nested one gives each value two levels, which place it among its ancestors. */
 export interface Leaf extends LeafType {
@@ -59,14 +59,21 @@ const MAX_CACHED_SCHEMAS = 32;
 const MAX_CACHED_BYTES = 64 * 1024;
 
 const cache = new Map<string, Schema>();
+let last: { encoded: Uint8Array; schema: Schema } | undefined;
 
-/** A table's files mostly share one schema, so recent ones are cached, by the bytes that encode their `elements`. */
-export function schemaOf(encoded: Uint8Array, elements: Struct[]): Schema {
-  if (encoded.length > MAX_CACHED_BYTES) return parseSchema(elements);
+export function lastEncodedSchema(): Uint8Array | undefined {
+  return last?.encoded;
+}
+
+/** A table's files mostly share one schema, so recent ones are cached, by the bytes that encode their elements. */
+export function schemaOf(encoded: Uint8Array): Schema {
+  if (encoded === last?.encoded) return last.schema;
+  if (encoded.length > MAX_CACHED_BYTES) return parseSchema(encoded);
   const key = bufferOf(encoded).toString('latin1');
-  const schema = cache.get(key) ?? parseSchema(elements);
+  const schema = cache.get(key) ?? parseSchema(encoded);
   if (cache.size >= MAX_CACHED_SCHEMAS) cache.clear();
   cache.set(key, schema);
+  last = { encoded: encoded.slice(), schema };
   return schema;
 }
 
@@ -78,8 +85,8 @@ export function findableNames(originalNames: readonly string[], names: readonly 
   return lowered.map((name, index) => name === names[index] && counts.get(name) === 1);
 }
 
-function parseSchema(elements: Struct[]): Schema {
-  const root = elementTree(elements);
+function parseSchema(encoded: Uint8Array): Schema {
+  const root = elementTree(decodeStructs(encoded) ?? damaged('the columns are missing'));
   const columns = root.children.map((child) => fieldNode(child, { definition: 0, repetition: 0 }));
   const leaves = columns.flatMap((column) => column.leaves);
   for (const [index, leaf] of leaves.entries()) leaf.index = index;
@@ -88,7 +95,8 @@ function parseSchema(elements: Struct[]): Schema {
   const descriptions = columns.map(
     (node) => `stored as Parquet ${node.kind === 'leaf' ? node.leaves[0].label : node.type.kind}`,
   );
-  return { originalNames, names, isFindable: findableNames(originalNames, names), descriptions, columns, leaves };
+  const isFindable = findableNames(originalNames, names);
+  return { originalNames, names, isFindable, descriptions, columns, leaves };
 }
 
 function elementTree(flat: Struct[]): Element {

@@ -1,13 +1,12 @@
 /** Which of a footer's statistics can be trusted. Whatever is in doubt is left unknown. */
+import { rememberingLast } from '../../../compact.ts';
 import { compareScalars } from '../../../schema/order.ts';
 import type { ColumnStats } from '../../../schema/stats.ts';
 import type { Scalar } from '../../../schema/types.ts';
 import { utf8 } from '../binary/scalars.ts';
-import type { Chunk, Footer } from './footer.ts';
+import type { Chunk, Footer, Statistics } from './footer.ts';
 import type { Leaf } from './schema.ts';
-import { bytesAt, numberAt, type Struct, valueAt } from './thrift.ts';
 
-const [LEGACY_MAX, LEGACY_MIN, NULL_COUNT, MAX, MIN, NAN_COUNT] = [1, 2, 3, 5, 6, 9];
 const [TYPE_ORDER, IEEE_754_TOTAL_ORDER, INT96_TIMESTAMP_ORDER] = [1, 2, 3];
 
 /** What a file's writer is known to get wrong. */
@@ -18,7 +17,7 @@ export interface WriterFaults {
   comparesSigned: boolean;
 }
 
-export function faultsOf(createdBy: string): WriterFaults {
+export const faultsOf = rememberingLast((createdBy: string): WriterFaults => {
   const match = /^(.{1,200}?)\s+version\s*(?:(\d+)\.(\d+)(\S*))?/.exec(createdBy);
   if (!match) return { corruptsBytes: true, comparesSigned: false };
   const [, writer, major = '0', minor = '0', rest = ''] = match;
@@ -29,7 +28,7 @@ export function faultsOf(createdBy: string): WriterFaults {
     corruptsBytes: isBefore('parquet-mr', 8) && !(Number(clouderaMinor) >= 5),
     comparesSigned: isBefore('parquet-mr', 10) || isBefore('parquet-cpp', 3),
   };
-}
+});
 
 export interface LeafSummary {
   /** For a nested leaf, `nullCount` also counts null and empty ancestors. */
@@ -50,7 +49,7 @@ export function summarizeLeaf(footer: Footer, leaf: Leaf, faults: WriterFaults):
     if (nulls === chunk.valueCount) continue;
     allNull = false;
     const statistics = chunk.statistics ?? {};
-    const nans = isFloating(leaf) ? numberAt(statistics, NAN_COUNT) : undefined;
+    const nans = isFloating(leaf) ? statistics.nanCount : undefined;
     nanFree &&= nans === 0;
     if (nans !== undefined && nans + (nulls ?? 0) === chunk.valueCount) continue;
     bounds = bounds && widen(bounds, boundsOf(statistics, leaf, order, faults));
@@ -73,9 +72,9 @@ function isFloating({ type }: Leaf): boolean {
 function nullsOf({ statistics = {}, valueCount }: Chunk, leaf: Leaf): number | undefined {
   if (leaf.type.kind === 'unknown') return valueCount;
   if (leaf.maxDefinition === 0) return 0;
-  const nulls = numberAt(statistics, NULL_COUNT);
+  const nulls = statistics.nullCount;
   if (nulls === undefined || nulls < 0 || nulls > valueCount) return undefined;
-  const isContradicted = nulls === valueCount && (bytesAt(statistics, MAX) ?? bytesAt(statistics, LEGACY_MAX))?.length;
+  const isContradicted = nulls === valueCount && (statistics.max ?? statistics.legacyMax)?.length;
   return isContradicted ? undefined : nulls;
 }
 
@@ -88,7 +87,12 @@ function widen(known: Bounds | 'none', next: Bounds | undefined): Bounds | undef
 }
 
 /** A zero may hide a zero of the other sign, which does no harm: `compareScalars` holds the two equal. */
-function boundsOf(statistics: Struct, leaf: Leaf, order: number | undefined, faults: WriterFaults): Bounds | undefined {
+function boundsOf(
+  statistics: Statistics,
+  leaf: Leaf,
+  order: number | undefined,
+  faults: WriterFaults,
+): Bounds | undefined {
   const isBytes = leaf.physical === 'BYTE_ARRAY' || leaf.physical === 'FIXED';
   const sortsSigned = leaf.order === 'signed' && !isBytes && leaf.physical !== 'INT96';
   if (leaf.order === 'none' || (isBytes && faults.corruptsBytes) || (!sortsSigned && faults.comparesSigned)) {
@@ -98,10 +102,10 @@ function boundsOf(statistics: Struct, leaf: Leaf, order: number | undefined, fau
     leaf.physical === 'INT96'
       ? order === INT96_TIMESTAMP_ORDER
       : order === TYPE_ORDER || (order === IEEE_754_TOTAL_ORDER && isFloating(leaf));
-  const isLegacy = !isOrderKnown || valueAt(statistics, MIN) === undefined;
+  const isLegacy = !isOrderKnown || statistics.min === undefined;
   if (isLegacy && !sortsSigned) return undefined;
-  const min = decodeBound(bytesAt(statistics, isLegacy ? LEGACY_MIN : MIN), leaf, 0n);
-  const max = decodeBound(bytesAt(statistics, isLegacy ? LEGACY_MAX : MAX), leaf, 1n);
+  const min = decodeBound(isLegacy ? statistics.legacyMin : statistics.min, leaf, 0n);
+  const max = decodeBound(isLegacy ? statistics.legacyMax : statistics.max, leaf, 1n);
   if (min === undefined || max === undefined || Number.isNaN(min) || Number.isNaN(max)) return undefined;
   return compareScalars(min, max) <= 0 ? { min, max } : undefined;
 }
