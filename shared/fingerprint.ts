@@ -1,6 +1,9 @@
 import { hash } from 'node:crypto';
+import { rememberingLast } from './compact.ts';
 
 /** A short name for a JSON value: equal values have equal names. */
 export function fingerprint(value: unknown): string {
-  return hash('sha256', JSON.stringify(value), 'hex').slice(0, 16);
+  return digestOf(JSON.stringify(value));
 }
+
+const digestOf = rememberingLast((text: string) => hash('sha256', text, 'hex').slice(0, 16));

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { collect } from '../collections.ts';
+import { extended } from '../compact.ts';
 import type { TableSettings } from '../config/settings.ts';
 import type { Proposal, SourceChange } from '../ingest/proposal.ts';
 import { isNamedAlike, type MovedSchema, withDropped } from '../ingest/schema/column-moves.ts';
@@ -180,7 +181,7 @@ async function applyChange(
     draft.schema = schema;
   }
 
-  const next = record && { ...record, committedMs, served: [...fileKeys] };
+  const next = record && extended(record, { committedMs, served: [...fileKeys] });
   const undated = (some?: SourceRecord): unknown => some && { ...some, revision: '', committedMs: 0 };
   const isRepeat = served.length === 0 && isDeepStrictEqual(undated(next), undated(earlier));
   if (!isRepeat) await draft.setSource(key, next);

@@ -12,7 +12,7 @@ import type { SourceInProgress } from './checkpoint.ts';
 import { beginSource, saveCheckpoint } from './checkpoint.ts';
 import type { ChangedSource } from './detect/detect-change.ts';
 import { Markers } from './detect/markers.ts';
-import type { Outcomes, ParseRequest, ParserPool, ParseTask, Turn } from './parse/tasks.ts';
+import type { Outcome, Outcomes, ParseRequest, ParserPool, ParseTask, Turn } from './parse/tasks.ts';
 import { runParseTasks } from './parse/tasks.ts';
 import type { SyncTask } from './proposal.ts';
 
@@ -99,15 +99,12 @@ export class IngestBatch {
     const { runtime, config, sourceUrl } = lake;
     const total = sumOf(requests.keys(), ({ object }) => object.size);
     let done = 0;
-    const tasks = [...requests].map(([source, request]): ParseTask => {
-      let unreported = source.object.size;
-      const onRead = (bytes: number): void => {
-        const fresh = Math.min(bytes, unreported);
-        unreported -= fresh;
-        done += fresh;
-        runtime.onProgress?.({ step: request.step, done, total });
-      };
-      const finish: ParseTask['finish'] = async (pending) => {
+    const step: ParseStep = {
+      onRead({ step }, bytes) {
+        done += bytes;
+        runtime.onProgress?.({ step, done, total });
+      },
+      finish: async (source, pending) => {
         const isFinished = await this.attempt(source.task, async () => {
           const result = (await pending) as Outcomes[Request['step']];
           onResult(source, result);
@@ -117,11 +114,42 @@ export class IngestBatch {
           return false;
         });
         if (!isFinished) this.sources.delete(source);
-        onRead(unreported);
-      };
-      return { request, onRead, finish };
-    });
+      },
+    };
+    const tasks = Array.from(requests, ([source, request]) => new SourceTask(step, source, request));
     const context = { runtime, config, sourceUrl };
     await (options.parserPool ? options.parserPool.run(context, tasks) : runParseTasks(context, tasks, options.turn));
+  }
+}
+
+/** What the tasks of one step report to. */
+interface ParseStep {
+  onRead(request: ParseRequest, bytes: number): void;
+  finish(source: SourceInProgress, outcome: Promise<Outcome>): Promise<void>;
+}
+
+/** A class, since closures for each of a scan's sources would weigh several times as much. */
+class SourceTask implements ParseTask {
+  readonly request: ParseRequest;
+  readonly #step: ParseStep;
+  readonly #source: SourceInProgress;
+  #unreportedBytes: number;
+
+  constructor(step: ParseStep, source: SourceInProgress, request: ParseRequest) {
+    this.request = request;
+    this.#step = step;
+    this.#source = source;
+    this.#unreportedBytes = source.object.size;
+  }
+
+  onRead(bytes: number): void {
+    const fresh = Math.min(bytes, this.#unreportedBytes);
+    this.#unreportedBytes -= fresh;
+    this.#step.onRead(this.request, fresh);
+  }
+
+  async finish(outcome: Promise<Outcome>): Promise<void> {
+    await this.#step.finish(this.#source, outcome);
+    this.onRead(this.#unreportedBytes);
   }
 }

@@ -1,5 +1,6 @@
 /** A source that outlasts one invocation of a function is saved, and a later invocation goes on with it. */
 
+import { extended } from '../compact.ts';
 import { asWritten } from '../config/sheet-tables.ts';
 import { fingerprint } from '../fingerprint.ts';
 import { decodeDocument, encodeDocument } from '../lake/documents.ts';
@@ -52,8 +53,9 @@ export async function beginSource(
   const resume = offered && offered.of === subjectOf(lake, object) ? offered : undefined;
   const saved = resume && (await load(lake, resume));
   const { survey = { files: [], isComplete: false }, copies = [], warnings = [] } = saved ?? {};
-  const done = { files: survey.files, isProfiled: survey.isComplete, copies, warnings };
-  const source = { ...change, ...done, object, resume, doneBefore: amountDone(done) };
+  const { files, isComplete: isProfiled } = survey;
+  const doneBefore = amountDone({ files, isProfiled, copies });
+  const source = extended(change, { object, files, isProfiled, copies, warnings, resume, doneBefore });
   const hold = resume && isHopeless(resume) ? TOO_SLOW : given;
   return hold ? { ...source, files: [{ kind: 'held', hold }], isProfiled: true, copies: [] } : source;
 }

@@ -15,7 +15,7 @@ export async function profileSources(batch: IngestBatch): Promise<void> {
   const unprofiled = [...batch.sources].filter(({ isProfiled }) => !isProfiled);
   await profile(
     batch,
-    new Map(unprofiled.map((source) => [source, source.header ? [[0, { header: source.header }]] : []])),
+    new Map(unprofiled.map((source) => [source, source.header && [[0, { header: source.header }]]])),
   );
   await registerTables(batch);
 }
@@ -40,7 +40,7 @@ export async function profileAgain(
   await profile(batch, wanted);
 }
 
-async function profile(batch: IngestBatch, wanted: ReadonlyMap<SourceInProgress, Again>): Promise<void> {
+async function profile(batch: IngestBatch, wanted: ReadonlyMap<SourceInProgress, Again | undefined>): Promise<void> {
   const requests = new Map<SourceInProgress, ParseRequest & { step: 'read' }>();
   for (const [source, again] of wanted) {
     requests.set(source, { step: 'read', key: source.key, object: source.object, known: source.files, again });
@@ -55,17 +55,18 @@ async function registerTables({ lake, sources }: IngestBatch): Promise<void> {
   const files = [...sources].flatMap((source) => source.files);
   await lake.registerSheetTables(files.flatMap(sheetTableOf));
   // A manifest can come before any of its files, and must be recorded in their table.
-  await lake.register(
-    unique([...sources].filter(({ key }) => placePath(lake, key).isManifest).map(({ home }) => home)),
+  const manifests = [...sources].filter(
+    ({ key, files }) => files[0]?.kind !== 'data' && placePath(lake, key).isManifest,
   );
+  await lake.register(unique(manifests.map(({ home }) => home)));
   await lake.register(unique(files.filter((file) => file.kind === 'data').map(({ table }) => table)));
   const limit = lake.config.maxTables ?? DEFAULT_MAX_TABLES;
-  for (const source of sources) {
-    source.files = source.files.map((file) =>
-      file.kind === 'data' && !lake.tableNames.includes(file.table)
-        ? { kind: 'held', member: file.member, hold: tooManyTables(file.table, limit) }
-        : file,
-    );
+  const tables = new Set(lake.tableNames);
+  for (const { files } of sources) {
+    for (const [index, file] of files.entries()) {
+      if (file.kind !== 'data' || tables.has(file.table)) continue;
+      files[index] = { kind: 'held', member: file.member, hold: tooManyTables(file.table, limit) };
+    }
   }
 }
 

@@ -23,8 +23,9 @@ const MAX_PACKED_MEMBER_ROWS = 100_000;
 /** Stage 4. Writes a Parquet copy of each accepted file that cannot be served in place. False if any had to be held. */
 export async function writeCopies(batch: IngestBatch, plans: Plans): Promise<boolean> {
   const requests = new Map<SourceInProgress, ParseRequest & { step: 'copy' }>();
+  const narrowed = new NarrowedTargets();
   for (const source of batch.sources) {
-    const files = missingCopies(batch.lake, source, plans);
+    const files = missingCopies(batch.lake, source, plans, narrowed);
     if (files.length > 0) requests.set(source, { step: 'copy', key: source.key, object: source.object, files });
   }
   let isWhole = true;
@@ -36,7 +37,7 @@ export async function writeCopies(batch: IngestBatch, plans: Plans): Promise<boo
 }
 
 /** Drops the copies that no longer suit the plans, and gives a request for each that is missing. */
-function missingCopies(lake: Lake, source: SourceInProgress, plans: Plans): CopyRequest[] {
+function missingCopies(lake: Lake, source: SourceInProgress, plans: Plans, narrowed: NarrowedTargets): CopyRequest[] {
   const { files } = source;
   const planAt = (index: number): TablePlan | undefined =>
     files[index].kind === 'data' ? planIfAccepted(plans, files[index]) : undefined;
@@ -44,35 +45,56 @@ function missingCopies(lake: Lake, source: SourceInProgress, plans: Plans): Copy
     plans.get(rejectsTableOf((files[index] as DataFile).table));
   const isUsable = ({ record }: WrittenCopy, plan: TablePlan | undefined): boolean =>
     plan !== undefined && !isCondemned(copyOf(record) ?? '', plan.target.epoch);
-  source.copies = source.copies.filter(
-    (copy) =>
-      copy.indexes.every((index) => planAt(index)?.fieldsId === copy.fieldsId && isUsable(copy, planAt(index))) &&
-      (copy.rejects ?? []).every(([index, rejects]) => isUsable(rejects, rejectsPlanAt(index))),
-  );
+  if (source.copies.length > 0)
+    source.copies = source.copies.filter(
+      (copy) =>
+        copy.indexes.every((index) => planAt(index)?.fieldsId === copy.fieldsId && isUsable(copy, planAt(index))) &&
+        (copy.rejects ?? []).every(([index, rejects]) => isUsable(rejects, rejectsPlanAt(index))),
+    );
 
-  const wanted = files.flatMap((file, index) => {
+  const wanted = [...files.keys()].filter((index) => {
     const plan = planAt(index);
-    return plan && file.kind === 'data' && !servesInPlace(lake, source, file, plan)
-      ? [{ index, file, target: plan.target, rejectsTarget: file.profile.badRows && rejectsPlanAt(index)?.target }]
-      : [];
+    return plan && !servesInPlace(lake, source, files[index] as DataFile, plan);
   });
+  if (wanted.length === 0) return [];
   const copied = new Set(source.copies.flatMap((copy) => copy.indexes));
+  const packed = packedAmong(wanted, files as DataFile[]);
+  return wanted
+    .filter((index) => !copied.has(index))
+    .map((index) => {
+      const file = files[index] as DataFile;
+      const { target } = planAt(index) as TablePlan;
+      const isPacked = packed.has(index);
+      const rejectsTarget = file.profile.badRows && rejectsPlanAt(index)?.target;
+      return { index, file, target: isPacked ? target : narrowed.of(target, file), rejectsTarget, isPacked };
+    });
+}
+
+/** Which of the files at these indexes share copies. */
+function packedAmong(indexes: readonly number[], files: readonly DataFile[]): Set<number> {
+  if (indexes.length <= MAX_UNPACKED_MEMBERS) return new Set();
   const isSmall = ({ size, profile }: DataFile): boolean =>
     size <= MAX_PACKED_MEMBER_BYTES && profile.rowCount <= MAX_PACKED_MEMBER_ROWS;
-  return [...groupBy(wanted, ({ file }) => `${file.table}/${formatPartitionPath(file.partition)}`).values()]
-    .flatMap((group) =>
-      group.map((request) =>
-        group.length > MAX_UNPACKED_MEMBERS && isSmall(request.file)
-          ? { ...request, isPacked: true }
-          : { ...request, isPacked: false, target: withOwnColumns(request.target, request.file) },
-      ),
-    )
-    .filter(({ index }) => !copied.has(index));
+  const groups = groupBy(indexes, (index) => `${files[index].table}/${formatPartitionPath(files[index].partition)}`);
+  const crowded = [...groups.values()].filter((group) => group.length > MAX_UNPACKED_MEMBERS);
+  return new Set(crowded.flat().filter((index) => isSmall(files[index])));
 }
 
 /** Engines read a missing column as nulls, so a copy costs what its file holds, however wide the table is. */
-function withOwnColumns(target: CopyTarget, { profile }: DataFile): CopyTarget {
-  const names = new Set(profile.columns.map(({ name }) => name));
+class NarrowedTargets {
+  readonly #byColumns = new Map<string, CopyTarget>();
+
+  /** Files with the same columns get the same target. */
+  of(target: CopyTarget, { table, profile }: DataFile): CopyTarget {
+    const names = profile.columns.map(({ name }) => name);
+    const key = `${table}/${names.join()}`;
+    const narrowed = this.#byColumns.get(key) ?? withOnly(target, new Set(names));
+    this.#byColumns.set(key, narrowed);
+    return narrowed;
+  }
+}
+
+function withOnly(target: CopyTarget, names: ReadonlySet<string>): CopyTarget {
   const fields = target.fields.filter(({ name }) => names.has(name));
   return fields.length === target.fields.length ? target : { ...target, fields };
 }
@@ -90,8 +112,11 @@ function recordCopies(
   }
   const { files } = source;
   const tableAt = (index: number): string => (files[index] as DataFile).table;
-  for (const copy of copies)
-    source.copies.push({ ...copy, fieldsId: plans.get(tableAt(copy.indexes[0]))?.fieldsId ?? '' });
+  source.copies = source.copies.concat(
+    copies.map(({ record, fileSchema, indexes, rejects }) => {
+      return { record, fileSchema, indexes, rejects, fieldsId: plans.get(tableAt(indexes[0]))?.fieldsId ?? '' };
+    }),
+  );
   for (const warning of warnings) source.warnings.push(warning);
   for (const [index, hold] of failures) {
     const file = files[index] as DataFile;

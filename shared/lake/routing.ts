@@ -1,3 +1,4 @@
+import { rememberingLast } from '../compact.ts';
 import { compilePattern, type Pattern } from '../config/pattern.ts';
 import { matchRoute, routesOf } from '../config/routes.ts';
 import type { Config, TableConfig } from '../config/schema.ts';
@@ -14,6 +15,7 @@ import { isNullValue, type PartitionPair, parsePartitionSegment } from './partit
 /** Where a path's rows belong. An ignored path has a table too, which is where its verdict is recorded. */
 export interface Placement {
   table: string;
+  /** The files of a folder share it. */
   partition: PartitionPair[];
   /** The rule that leaves it out, if one does. */
   ignoredBy?: string;
@@ -45,7 +47,7 @@ export function placePath({ config, sourceUrl }: RoutingContext, path: string): 
   const pairs = partitionBy
     ? partitionByTemplates(partitionBy, new Map([...inPath, ...captures]))
     : withCaptures(captures, inPath);
-  const partition = pairs.map(([key, value]): PartitionPair => [key, isNullValue(value) ? null : value]);
+  const partition = withNulls(pairs);
   if (manifests?.patterns.some((text) => matchesAnywhere(text, path))) {
     return { table, partition, ignoredBy: 'a manifest, which lists the files of a delivery', isManifest: true };
   }
@@ -129,7 +131,12 @@ function matchesAnywhere(text: string, path: string): boolean {
   return (text.includes('/') ? [path] : path.split('/')).some((part) => pattern.match(part));
 }
 
+const withNulls = rememberingLast((pairs: PartitionPair[]) =>
+  pairs.map(([key, value]): PartitionPair => [key, isNullValue(value) ? null : value]),
+);
+
 function withCaptures(captures: PartitionPair[], inPath: PartitionPair[]): PartitionPair[] {
+  if (captures.length === 0) return inPath;
   const captured = captures.filter(([key]) => !inPath.some(([other]) => other === key));
   // A rule that captures the year, month and day folders has said how it wants them.
   const capturesDate = ([key, value]: PartitionPair): boolean =>
@@ -178,15 +185,6 @@ const tableOfFolder = rememberingLast((name: string): string =>
 
 function tableOfFile(name: string): string {
   return /^part-/i.test(name) ? '' : toTableName(stemOf(name).replace(TRAILING_NUMBER, ''));
-}
-
-/** Paths come in order, so a folder is met many times running. */
-function rememberingLast<Result>(derive: (text: string) => Result): (text: string) => Result {
-  let last: { text: string; result: Result } | undefined;
-  return (text) => {
-    if (last?.text !== text) last = { text, result: derive(text) };
-    return last.result;
-  };
 }
 
 function prefixTable(sourceUrl: string): string {

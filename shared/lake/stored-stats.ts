@@ -17,13 +17,11 @@ const LAST_CHARACTER = '\u{10FFFF}';
 
 export function storeStats(stats: ColumnStats | undefined, type: DataType): StoredStats {
   const { nullCount = null, min, max, nanFree, maxBytes } = stats ?? {};
-  const stored: StoredStats =
-    min === undefined || max === undefined
-      ? [nullCount, null, null]
-      : [nullCount, storeScalar(cut(min, false)), storeScalar(cut(max, true))];
-  if (isFloating(type) && nanFree) stored.push(1);
-  if (hasLength(type) && maxBytes !== undefined) stored.push(maxBytes);
-  return stored;
+  const hasBounds = min !== undefined && max !== undefined;
+  const least = hasBounds ? storeScalar(cut(min, false)) : null;
+  const greatest = hasBounds ? storeScalar(cut(max, true)) : null;
+  const extra = hasLength(type) ? maxBytes : isFloating(type) && nanFree ? 1 : undefined;
+  return extra === undefined ? [nullCount, least, greatest] : [nullCount, least, greatest, extra];
 }
 
 export function loadStats([nullCount, min, max, extra]: StoredStats, type: DataType): ColumnStats {

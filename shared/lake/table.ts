@@ -1,4 +1,5 @@
 import { backOff, type Clock } from '../clock.ts';
+import { flatText } from '../compact.ts';
 import { TransientError } from '../errors.ts';
 import { fingerprint } from '../fingerprint.ts';
 import type { Store } from '../store/store.ts';
@@ -168,5 +169,5 @@ function isWhole({ epoch, state, claims, pins, warnings }: Head): boolean {
 
 /** A partition's copies share a folder, as Spectrum demands. Nothing that a user wrote goes into the path. */
 export function newCopyPath(partitionPath: string, epoch: Epoch, clock: Clock): string {
-  return `${fingerprint(partitionPath)}/${newObjectName(epoch, clock)}.parquet`;
+  return flatText(fingerprint(partitionPath), '/', newObjectName(epoch, clock), '.parquet');
 }

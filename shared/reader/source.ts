@@ -92,14 +92,16 @@ export async function* openSource(
   options: SourceOptions,
 ): AsyncGenerator<SourceEntry> {
   const { size, modifiedMs } = object;
-  const budget = new Budget(options.limits, size);
+  const { archives, limits, settingsOf = () => ({}) } = options;
+  const budget = new Budget(limits, size);
   const layer: Layer = { damage: sourceDamage, budget, resources: new Resources() };
   try {
-    const walk: Walk = { ...options, budget, modifiedMs, settingsOf: options.settingsOf ?? (() => ({})) };
+    const walk: Walk = { archives, limits, settingsOf, budget, modifiedMs };
     const settings = walk.settingsOf(undefined);
     const file = await unwrapObject(store, object, layer, settings);
     const found = file.kind === 'archive' ? await list(file, layer, 1, walk, settings) : file;
-    yield* entriesOf(found, { size, modifiedMs }, 1, walk);
+    if (found.kind === 'data') yield entryOf(found, { size, modifiedMs });
+    else yield* entriesOf(found, { size, modifiedMs }, 1, walk);
   } finally {
     await layer.resources.close();
   }
@@ -168,5 +170,5 @@ async function list(
 function entryOf(found: DataFile | Held | Ignored, place: Place): SourceEntry {
   if (found.kind !== 'data') return { ...place, ...found };
   const { format, content, isCompressed } = found;
-  return { ...place, kind: 'data', format, content, isBare: place.member === undefined && !isCompressed };
+  return { kind: 'data', format, content, isBare: place.member === undefined && !isCompressed, ...place };
 }

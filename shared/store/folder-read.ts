@@ -33,7 +33,7 @@ export function statFile(path: string): BigIntStats | undefined {
 
 /** The change time is included because, unlike the modification time, no program can set it back. */
 export function etagOf({ ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
-  return `${ino.toString(36)}-${size.toString(36)}-${mtimeNs.toString(36)}-${ctimeNs.toString(36)}`;
+  return [ino.toString(36), size.toString(36), mtimeNs.toString(36), ctimeNs.toString(36)].join('-');
 }
 
 export function infoOf(url: string, stats: BigIntStats): ObjectInfo {

@@ -68,7 +68,7 @@ async function replace(url: string, chunks: AsyncIterable<Uint8Array>, options: 
     return await draft.locked(() => {
       const previous = options.isUnique ? undefined : statFile(path);
       checkConditions(url, previous, options);
-      stampAfter(descriptor, previous);
+      if (!options.isUnique) stampAfter(descriptor, previous);
       draft.replaceFile();
       return fstatSync(descriptor, { bigint: true });
     }, options.signal);

@@ -51,7 +51,7 @@ export class Shredder {
     this.kind = stored.kind === 'struct' || stored.kind === 'array' || stored.kind === 'map' ? stored.kind : 'leaf';
     this.writers =
       this.kind === 'leaf'
-        ? [new ChunkWriter({ ...place, type: stored, physical: physicalOf(stored) })]
+        ? [new ChunkWriter({ type: stored, physical: physicalOf(stored), ...place })]
         : this.children.flatMap((child) => child.writers);
   }
 

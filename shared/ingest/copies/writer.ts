@@ -1,4 +1,5 @@
 import type { Clock } from '../../clock.ts';
+import { extended } from '../../compact.ts';
 import type { Config } from '../../config/schema.ts';
 import { tableSettings } from '../../config/settings.ts';
 import { currentSchema } from '../../lake/current.ts';
@@ -38,6 +39,43 @@ export interface WrittenCopy {
 
 const ROW_FIELD = ORIGIN_FIELDS[1];
 
+/** What all the copies for one target have in common. */
+interface CopyColumns {
+  /** Those of each batch. */
+  given: readonly Field[];
+  written: readonly Field[];
+  /** The table's columns that are written, and where each is among them all. */
+  stored: Field[];
+  storedAt: number[];
+  described: { fileSchema: FileSchema; id: string };
+}
+
+const columnsByTarget = new WeakMap<CopyTarget, CopyColumns[]>();
+
+function columnsOf(target: CopyTarget, hasOriginColumns: boolean): CopyColumns {
+  const known = columnsByTarget.get(target) ?? [];
+  columnsByTarget.set(target, known);
+  known[Number(hasOriginColumns)] ??= deriveColumns(target, hasOriginColumns);
+  return known[Number(hasOriginColumns)];
+}
+
+function deriveColumns(target: CopyTarget, hasOriginColumns: boolean): CopyColumns {
+  const { fields, keys = [] } = target;
+  const given = hasOriginColumns ? [...fields, ...ORIGIN_FIELDS] : fields;
+  const undeclared = [...keys, ...(hasOriginColumns ? ORIGIN_FIELDS : [ROW_FIELD])];
+  const written = [...fields, ...undeclared];
+  const stored = storedFields(written).slice(0, -undeclared.length);
+  const positions = new Map(fields.map(({ name }, index) => [name, index]));
+  const storedAt = stored.map(({ name }) => positions.get(name) ?? -1);
+  return { given, written, stored, storedAt, described: describeColumns(stored, target, []) };
+}
+
+function describeColumns(stored: Field[], { keys = [] }: CopyTarget, withNullWords: Field[]): CopyColumns['described'] {
+  const names = withNullWords.map(({ name }) => name);
+  const fileSchema = extended(fileSchemaOf(stored, names), { icebergKeys: spellFields(keys) });
+  return { fileSchema, id: fileSchemaId(fileSchema) };
+}
+
 /**
  * One Parquet copy in the making, and the record that will describe it. It stores the table's columns, any `keys`, and
  * then the origin columns or else each row's position, since SQL has no other way to give `row_index`.
@@ -50,25 +88,18 @@ export class CopyWriter {
   readonly #hasOriginColumns: boolean;
   readonly #encoder: ParquetEncoder;
   readonly #keyValues: Value[];
-  readonly #stored: Field[];
-  /** Where each stored column is among the table's. */
-  readonly #storedAt: number[];
+  readonly #columns: CopyColumns;
   readonly #buffered: Uint8Array[] = [];
   #written: { copy: string; size: number } | undefined;
 
   constructor(target: CopyTarget, partitionPath: string, hasOriginColumns: boolean) {
-    this.fields = hasOriginColumns ? [...target.fields, ...ORIGIN_FIELDS] : target.fields;
+    this.#columns = columnsOf(target, hasOriginColumns);
+    this.fields = this.#columns.given;
     this.#target = target;
     this.#partitionPath = partitionPath;
     this.#hasOriginColumns = hasOriginColumns;
-    const { keys = [] } = target;
-    const undeclared = [...keys, ...(hasOriginColumns ? ORIGIN_FIELDS : [ROW_FIELD])];
-    const written = [...target.fields, ...undeclared];
-    this.#encoder = new ParquetEncoder(written, { hasFieldIds: true });
-    this.#keyValues = valuesOfKeys(partitionPath, keys);
-    this.#stored = storedFields(written).slice(0, -undeclared.length);
-    const positions = new Map(target.fields.map(({ name }, index) => [name, index]));
-    this.#storedAt = this.#stored.map(({ name }) => positions.get(name) ?? -1);
+    this.#encoder = new ParquetEncoder(this.#columns.written, { hasFieldIds: true });
+    this.#keyValues = target.keys ? valuesOfKeys(partitionPath, target.keys) : [];
   }
 
   get rowCount(): number {
@@ -104,7 +135,8 @@ export class CopyWriter {
 
   /** Stats in the order of the table's columns, as a record stores them. */
   storeStats(stats: readonly ColumnStats[]): StoredStats[] {
-    return this.#stored.map(({ type }, index) => storeStats(stats[this.#storedAt[index]], type));
+    const { stored, storedAt } = this.#columns;
+    return stored.map(({ type }, index) => storeStats(stats[storedAt[index]], type));
   }
 
   /**
@@ -114,16 +146,12 @@ export class CopyWriter {
   describe(origins: OriginRecord[], nullWords: ReadonlySet<string>): WrittenCopy {
     if (!this.#written) throw new Error('A copy cannot be described before it is written');
     const untyped = this.#target.fields.filter(({ name, type }) => type.kind === 'unknown' && nullWords.has(name));
-    const names = untyped.map(({ name }) => name);
-    const fileSchema = { ...fileSchemaOf(this.#stored, names), icebergKeys: spellFields(this.#target.keys ?? []) };
-    const record: ServedRecord = {
-      ...this.#written,
-      rowCount: this.rowCount,
-      layout: fileSchemaId(fileSchema),
-      stats: this.storeStats(this.#encoder.stats),
-      origins,
-      ...(this.#hasOriginColumns && { hasOriginColumns: true }),
-    };
+    const { fileSchema, id } =
+      untyped.length === 0 ? this.#columns.described : describeColumns(this.#columns.stored, this.#target, untyped);
+    const { copy, size } = this.#written;
+    const stats = this.storeStats(this.#encoder.stats);
+    const record: ServedRecord = { copy, size, rowCount: this.rowCount, layout: id, stats, origins };
+    if (this.#hasOriginColumns) record.hasOriginColumns = true;
     return { record, fileSchema };
   }
 

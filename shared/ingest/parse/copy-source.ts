@@ -4,6 +4,7 @@ import { DeadlineError } from '../../errors.ts';
 import { formatPartitionPath } from '../../lake/partition-path.ts';
 import type { Hold, OriginRecord } from '../../lake/records.ts';
 import type { Content } from '../../reader/formats/format.ts';
+import { SMALL_OBJECT_BYTES } from '../../reader/io/object-content.ts';
 import type { Batch } from '../../schema/batch.ts';
 import { statsOfColumn } from '../../schema/column-stats.ts';
 import { type ColumnStats, mergeStats, NO_ROWS } from '../../schema/stats.ts';
@@ -12,7 +13,14 @@ import { RejectsWriter } from '../copies/rejects-writer.ts';
 import { type CopyTarget, CopyWriter, type WrittenCopy } from '../copies/writer.ts';
 import { type DataFile, readOptionsOf } from './profile-source.ts';
 import { refuseNulls } from './required.ts';
-import { affectsWholeSource, checkDeadline, filesOf, holdFor, type ParseContext } from './source-access.ts';
+import {
+  affectsWholeSource,
+  checkDeadline,
+  filesOf,
+  holdFor,
+  type ParseContext,
+  smallContentOf,
+} from './source-access.ts';
 import { tableReader } from './table-reader.ts';
 
 /**
@@ -63,15 +71,11 @@ export async function copySource(
   requests: readonly CopyRequest[],
 ): Promise<CopyResult> {
   const copier = new Copier(context, key, object);
-  const remaining = new Map(requests.map((request) => [request.index, request]));
   try {
-    for await (const [index, entry] of filesOf(context, object)) {
-      const request = remaining.get(index);
-      if (request && entry.kind === 'data') await copier.copy(request, entry.content);
-      remaining.delete(index);
-      // Reading can stop after the last wanted file: the first pass has already checked the rest of the archive.
-      if (remaining.size === 0) break;
-    }
+    // The first pass has told what such an object is.
+    const isKnown = requests[0]?.file.isBare && object.size <= SMALL_OBJECT_BYTES;
+    if (isKnown) await copier.copy(requests[0], await smallContentOf(context, object));
+    else await copier.copyEach(requests);
   } catch (error) {
     if (error instanceof DeadlineError) copier.result.isComplete = false;
     else return { ...copier.result, sourceHold: holdFor(error) };
@@ -93,6 +97,17 @@ class Copier {
     this.#context = context;
     this.#key = key;
     this.#object = object;
+  }
+
+  async copyEach(requests: readonly CopyRequest[]): Promise<void> {
+    const remaining = new Map(requests.map((request) => [request.index, request]));
+    for await (const [index, entry] of filesOf(this.#context, this.#object)) {
+      const request = remaining.get(index);
+      if (request && entry.kind === 'data') await this.copy(request, entry.content);
+      remaining.delete(index);
+      // Reading can stop after the last wanted file: the first pass has already checked the rest of the archive.
+      if (remaining.size === 0) break;
+    }
   }
 
   async copy(request: CopyRequest, content: Content): Promise<void> {
@@ -160,11 +175,8 @@ class Copier {
       const copy = this.#rejects.get(index);
       return copy ? [[index, copy]] : [];
     });
-    this.result.copies.push({
-      ...writer.describe(origins, nullWords),
-      indexes,
-      ...(rejects.length > 0 && { rejects }),
-    });
+    const { record, fileSchema } = writer.describe(origins, nullWords);
+    this.result.copies.push({ record, fileSchema, indexes, rejects: rejects.length > 0 ? rejects : undefined });
   }
 
   #origin({ file: { member, size } }: CopyRequest, rowCount: number): OriginRecord {

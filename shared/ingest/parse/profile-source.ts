@@ -1,3 +1,4 @@
+import { rememberingLast, sharedWith } from '../../compact.ts';
 import type { Config } from '../../config/schema.ts';
 import { tableSettings } from '../../config/settings.ts';
 import { withSheetTables } from '../../config/sheet-tables.ts';
@@ -38,6 +39,8 @@ export interface DataFile {
   size: number;
   partition: PartitionPair[];
   profile: FileProfile;
+  /** The stored object itself is this file: no compression, no archive. */
+  isBare?: boolean;
   /** A Parquet object as it is stored, which a manifest could name. */
   isBareParquet: boolean;
   /** Read options that this file has on top of its table's settings. */
@@ -154,7 +157,8 @@ async function profilePlaced(
   if (entry.kind === 'held')
     return { kind: 'held', member, table, hold: { reason: entry.reason, remedy: entry.remedy } };
   try {
-    let isBareParquet = entry.isBare && entry.format === 'parquet';
+    const { isBare } = entry;
+    let isBareParquet = isBare && entry.format === 'parquet';
     const profile = await profileFile(context, entry, { table, partition, isBareParquet, overrides });
     const isSnapshot = tableSettings(context.config, table).mode?.kind === 'replace';
     const isEmpty = profile.columns.length === 0 && profile.rowCount === 0;
@@ -172,7 +176,7 @@ async function profilePlaced(
       (isEmpty ? undefined : (whyUnfit(profile, partition) ?? whyKeyless(context, table, profile, partition)));
     return hold
       ? { kind: 'held', member, table, hold }
-      : { kind: 'data', member, table, size, partition, profile, isBareParquet, overrides };
+      : { kind: 'data', member, table, size, partition, profile: lighten(profile), isBare, isBareParquet, overrides };
   } catch (error) {
     if (affectsWholeSource(error)) throw error;
     const isPartlyCounted = error instanceof BadRowsError && !overrides?.typeChecks;
@@ -193,12 +197,32 @@ async function profileFile(
   const profile = await reader.profile(content, options);
   const withStats = (wanted: ProfileColumn[]): Promise<ProfileColumn[]> =>
     completeStats(reader, content, { profile, options }, wanted);
-  const keyColumns = await withStats(profile.columns.filter(({ name }) => partition.some(([key]) => key === name)));
-  const open = profile.warnings.filter((warning) => !isSettledByType(warning, columnTypes));
-  profile.warnings = [...open, ...partition.flatMap((pair) => disagreement(keyColumns, pair) ?? [])];
+  const inPath = profile.columns.filter(({ name }) => partition.some(([key]) => key === name));
+  profile.warnings = profile.warnings.filter((warning) => !isSettledByType(warning, columnTypes));
+  if (inPath.length > 0) {
+    const keyColumns = await withStats(inPath);
+    profile.warnings.push(...partition.flatMap((pair) => disagreement(keyColumns, pair) ?? []));
+  }
   if (isBareParquet && computeStats) profile.columns = await withStats(profile.columns);
   // A copy gets its own stats, and a profile without any is plain JSON, which a checkpoint can keep.
   if (!isBareParquet) for (const column of profile.columns) column.stats &&= undefined;
+  return profile;
+}
+
+let lastProfile: FileProfile | undefined;
+
+/**
+ * A batch keeps every file's profile until their types are decided together. A feed's files are much alike, so each
+ * keeps only what it does not have in common with the one before it. A footer's reader has seen to that already.
+ */
+function lighten(profile: FileProfile): FileProfile {
+  if (profile.columns[0]?.stats) return profile;
+  // Only `inspect` tells why, and that often quotes a value.
+  for (const column of profile.columns) column.why = '';
+  profile.columns = sharedWith(profile.columns, lastProfile?.columns);
+  profile.dialect &&= sharedWith(profile.dialect, lastProfile?.dialect);
+  profile.firstRow &&= sharedWith(profile.firstRow, lastProfile?.firstRow);
+  lastProfile = profile;
   return profile;
 }
 
@@ -232,8 +256,12 @@ function leaveOutOwnColumns(profile: FileProfile): boolean {
   return true;
 }
 
+const faultOfPartition = rememberingLast((partition: PartitionPair[]) =>
+  whyNotPublishable(formatPartitionPath(partition)),
+);
+
 function whyUnplaceable(partition: PartitionPair[]): Hold | undefined {
-  const fault = whyNotPublishable(formatPartitionPath(partition));
+  const fault = faultOfPartition(partition);
   return fault ? { reason: fault, remedy: 'Deliver it under a shorter, plain partition folder.' } : undefined;
 }
 
@@ -272,6 +300,8 @@ function whyKeyless(
 
 /** Read as loose files, an archived Iceberg, Delta or Hudi table would bring back its deleted rows. */
 function withoutArchivedTables(files: ProfiledFile[]): ProfiledFile[] {
+  // An array that has grown has room to spare, and a copy of it has none.
+  if (files[0]?.member === undefined) return files.slice();
   const markers = files.flatMap(({ member }) => (member && tableMarker(member.replaceAll('!/', '/'))) || []);
   const roots = [...new Map(markers.map(({ root, format }) => [rootPrefix(root), format]))];
   return files.map((file) => {

@@ -3,9 +3,12 @@ import { BadContainerError, BadDataError, DeadlineError, messageOf } from '../..
 import type { Runtime } from '../../lake/lake.ts';
 import type { Hold } from '../../lake/records.ts';
 import { placeFile, type RoutingContext } from '../../lake/routing.ts';
+import { withoutCompression } from '../../reader/detect/extensions.ts';
 import type { Content } from '../../reader/formats/format.ts';
+import { contentInMemory } from '../../reader/io/bytes.ts';
 import { openSource, type SourceEntry } from '../../reader/source.ts';
 import { type ObjectInfo, ObjectUnavailableError, type Store } from '../../store/store.ts';
+import { baseName } from '../../store/url.ts';
 
 /** A file that expands to less is finished whatever the time: it may share a copy, which would be lost with it. */
 const UNINTERRUPTED_BYTES = 8 * 1024 * 1024;
@@ -38,6 +41,12 @@ export async function* filesOf(context: ParseContext, object: ObjectInfo): Async
     const isWrapped = entry.kind === 'data' && !entry.isBare;
     yield [index++, isWrapped ? { ...entry, content: paced(context, entry.content) } : entry];
   }
+}
+
+/** A small object that is itself a data file. */
+export async function smallContentOf(context: ParseContext, { url, size, etag }: ObjectInfo): Promise<Content> {
+  const { bytes } = await sourceStore(context).read(url, { range: { start: 0, end: size }, ifMatch: etag });
+  return contentInMemory(bytes, withoutCompression(baseName(url)));
 }
 
 /** One stored chunk can expand a thousandfold, so time and memory are watched after decompression too. */

@@ -1,4 +1,5 @@
 /** The two steps that parse a source, as plain data that can be sent to another thread. */
+import { extended } from '../../compact.ts';
 import { fitToMemory, Mutex, mapConcurrently } from '../../concurrency.ts';
 import type { Runtime } from '../../lake/lake.ts';
 import type { ObjectInfo } from '../../store/store.ts';
@@ -48,8 +49,9 @@ export interface Turn {
 /** Runs tasks on this thread. A small source that expands into a large one waits there until no other such is read. */
 export async function runParseTasks(context: ParseContext, tasks: readonly ParseTask[], turn?: Turn): Promise<void> {
   const expanded = new Mutex();
-  async function run({ request, onRead, finish }: ParseTask): Promise<void> {
-    const runtime = { ...context.runtime, deadlineMs: endOfTurn(context.runtime, turn) };
+  const { config, sourceUrl } = context;
+  async function run(task: ParseTask): Promise<void> {
+    const runtime = extended(context.runtime, { deadlineMs: endOfTurn(context.runtime, turn) });
     let release: Promise<() => void> | undefined;
     async function onExpanded(bytes: number): Promise<void> {
       if (bytes < SHARED_EXPANSION_BYTES || release) return;
@@ -57,9 +59,9 @@ export async function runParseTasks(context: ParseContext, tasks: readonly Parse
       await release;
       runtime.deadlineMs = endOfTurn(context.runtime, turn);
     }
-    await finish(
-      perform({ ...context, runtime, onRead, onExpanded }, request).finally(async () => (await release)?.()),
-    );
+    const onRead = (bytes: number): void => task.onRead(bytes);
+    const outcome = perform({ config, sourceUrl, runtime, onRead, onExpanded }, task.request);
+    await task.finish(outcome.finally(() => release?.then((unlock) => unlock())));
   }
   const small = tasks.filter((task) => !isLarge(task));
   await mapConcurrently(small, fitToMemory(SMALL_SOURCES_IN_FLIGHT), run);

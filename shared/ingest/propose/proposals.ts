@@ -1,4 +1,5 @@
 import { groupBy, unique } from '../../collections.ts';
+import { rememberingLast } from '../../compact.ts';
 import type { Lake } from '../../lake/lake.ts';
 import { formatPartitionPath } from '../../lake/partition-path.ts';
 import type { FileRecord, SourceRecord } from '../../lake/records.ts';
@@ -69,14 +70,15 @@ export class Proposals {
     for (const table of unique([...byTable.keys(), ...recorded.records.keys()])) {
       const proposal = await this.#proposal(table);
       const earlier = recorded.records.get(table) ?? (await (await this.#views(table)).tableIndex.get(SOURCES, key));
-      const change: SourceChange = { key, etag, replaces: earlier?.revision ?? null, served: [] };
+      const change: SourceChange = { key, etag, replaces: earlier?.revision ?? null, record: undefined, served: [] };
       proposal.deliveries.push(change);
       const tableFiles = byTable.get(table);
       if (!tableFiles) continue;
       const { files, served, widens } = tableFiles;
       const stamp = configHashOf(this.#lake, table, key, files);
-      const feeds = byTable.size > 1 ? { feeds: [...byTable.keys()].sort() } : {};
-      change.record = { revision: this.#lake.clock.uniqueId(), etag, stamp, ...feeds, files };
+      // An array that has grown has room to spare, and a copy of it has none.
+      change.record = { revision: this.#lake.clock.uniqueId(), etag, stamp, files: files.slice() };
+      if (byTable.size > 1) change.record.feeds = [...byTable.keys()].sort();
       const keepEnded = this.#lake.timesKeepEnded(table);
       if (keepEnded > 0) change.record.keepEnded = keepEnded;
       if (needsCopy(source, etag)) change.record.needsCopy = true;
@@ -100,6 +102,8 @@ export function indexFor(lake: Lake, ...tables: (string | undefined)[]): string 
   return tables.find((table) => table !== undefined && lake.tableNames.includes(table)) ?? NO_TABLE;
 }
 
+const pathOfPartition = rememberingLast(formatPartitionPath);
+
 export function filesByTable(lake: Lake, source: SourceInProgress, plans: Plans): Map<string, TableFiles> {
   const copyStartingAt = new Map(source.copies.map((copy) => [copy.indexes[0], copy]));
   const copyWarnings = groupBy(source.warnings, ([index]) => index);
@@ -109,32 +113,33 @@ export function filesByTable(lake: Lake, source: SourceInProgress, plans: Plans)
     const tableFiles = byTable.get(table) ?? { files: [], served: [], widens: [] };
     byTable.set(table, tableFiles);
     if (file.kind === 'ignored' && file.cause === 'no-rows') tableFiles.saysNoRows = true;
-    const member = file.member === undefined ? {} : { member: file.member };
     const plan = file.kind === 'data' ? planIfAccepted(plans, file) : undefined;
     if (file.kind !== 'data' || !plan) {
-      tableFiles.files.push({ ...member, ...unpublished(file, plans) });
+      tableFiles.files.push(withMember(file, unpublished(file, plans)));
       continue;
     }
     const accepted = plan.outcomes.get(file) as Accepted;
-    const partition = formatPartitionPath(file.partition);
+    const partition = pathOfPartition(file.partition);
     const fromCopy = copyWarnings.get(index)?.map(([, message]) => message) ?? [];
     const warnings = unique([...file.profile.warnings, ...accepted.warnings, ...fromCopy]);
     const { rowCount, badRows } = file.profile;
-    tableFiles.files.push({
-      ...member,
-      verdict: 'published',
-      partition,
-      rowCount,
-      ...(badRows && { rejected: badRows.count }),
-      ...(warnings.length > 0 && { warnings }),
-    });
+    const published: FileRecord = { verdict: 'published', partition, rowCount };
+    if (badRows) published.rejected = badRows.count;
+    if (warnings.length > 0) published.warnings = warnings;
+    tableFiles.files.push(withMember(file, published));
     tableFiles.widens.push(...accepted.widens);
     const served = servesInPlace(lake, source, file, plan)
       ? describeInPlace(source, file, plan)
       : copyStartingAt.get(index);
-    if (served) tableFiles.served.push({ ...served, fileKey: fileKeyOf(partition, filePath(source.key, file.member)) });
+    if (!served) continue;
+    const { record, fileSchema } = served;
+    tableFiles.served.push({ record, fileSchema, fileKey: fileKeyOf(partition, filePath(source.key, file.member)) });
   }
   return holdIfConfigMisreads(lake, source, byTable);
+}
+
+function withMember({ member }: ProfiledFile, record: FileRecord): FileRecord {
+  return member === undefined ? record : { member, ...record };
 }
 
 function unpublished(file: ProfiledFile, plans: Plans): FileRecord {

@@ -101,11 +101,12 @@ function addInOrder(
     const shifted = mayBeShifted && whyShifted(table, builder.schema, settings, file.profile);
     if (shifted) return shifted;
     const dataColumns = columns.filter(({ name }) => !partitionKeys.some((partitionKey) => partitionKey.name === name));
-    paths.set(path, filePath(key, file.member));
+    if (file.member !== undefined) paths.set(path, filePath(key, file.member));
+    else paths.delete(path);
     return builder.add({
       path,
       columns: dataColumns,
-      ...(file.profile.firstRow?.isHeader && !file.profile.firstRow.warning && { hasHeader: true }),
+      hasHeader: (file.profile.firstRow?.isHeader && !file.profile.firstRow.warning) || undefined,
       partitionKeys,
       isOwn: isPublished && published.columns.length > 0,
       isReread: wasPublished && published.columns.length > 0,

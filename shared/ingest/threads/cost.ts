@@ -9,14 +9,21 @@ import {
 } from '../../reader/detect/extensions.ts';
 import type { ParseRequest } from '../parse/tasks.ts';
 
-/** Opening a file and recognising it, or writing its copy, takes about as long as parsing this much. */
-const COST_PER_FILE = 8 * 1024;
+/**
+ * Opening an archive's member and copying it takes about as long as parsing this much. A source has no such cost: what
+ * a helper would save on it goes on messages, and on compiling the same code again.
+ */
+const COST_PER_MEMBER = 8 * 1024;
 const USUAL_COMPRESSION_RATIO = 4;
 
 /** Zero if only a footer is read, which is as quickly done as sent between threads. */
 export function costOf(request: ParseRequest, config: Config): number {
   if (request.step === 'copy') {
-    return sumOf(request.files, ({ file }) => costOfFile(file.member ?? request.key, file.size));
+    return sumOf(request.files, ({ file }) =>
+      file.member === undefined
+        ? costOfFile(request.key, file.size)
+        : COST_PER_MEMBER + costOfFile(file.member, file.size),
+    );
   }
   return hasFooter(extensionOf(request.key)) && !config.computeStats ? 0 : costOfFile(request.key, request.object.size);
 }
@@ -27,7 +34,7 @@ function costOfFile(path: string, size: number): number {
     hasFooter(extension) ||
     COMPRESSION_EXTENSIONS.has(extension) ||
     (ARCHIVE_EXTENSIONS.has(extension) && extension !== 'tar');
-  return COST_PER_FILE + (isCompressed ? size * USUAL_COMPRESSION_RATIO : size);
+  return isCompressed ? size * USUAL_COMPRESSION_RATIO : size;
 }
 
 function hasFooter(extension: string): boolean {

@@ -1,4 +1,5 @@
 import { extract, type Header } from 'tar-stream';
+import { extended } from '../../compact.ts';
 import { excerpt } from '../../errors.ts';
 import { type Held, held, type Ignored, ignored } from '../detect/verdict.ts';
 import { type Bytes, bytesInMemory, firstNonZero, IN_MEMORY_BYTES, rangeOf, skipZeros, streamOf } from '../io/bytes.ts';
@@ -117,7 +118,7 @@ async function* readEntries(bytes: Bytes, damage: Damage): AsyncGenerator<TarHea
     } else {
       const entry = await decodeHeader(Buffer.concat([...extensions.values(), header]), type);
       if (!entry || !Number.isSafeInteger(entry.size)) throw corrupt();
-      yield { ...entry, offset };
+      yield extended(entry, { offset });
       extensions.clear();
       place = `in or after ${excerpt(entry.name)}`;
       position = offset + padded(entry.size);

@@ -7,7 +7,7 @@ import { extensionOf, withoutCompression } from '../detect/extensions.ts';
 import type { Data, Held, Ignored } from '../detect/verdict.ts';
 import type { Content, RandomAccess } from '../formats/format.ts';
 import { FORMATS, formatWithExtension } from '../formats/registry.ts';
-import { asBuffer, type Bytes, bytesInMemory, NO_BYTES, rangeOf, streamOf } from '../io/bytes.ts';
+import { asBuffer, type Bytes, bytesInMemory, contentInMemory, NO_BYTES, rangeOf, streamOf } from '../io/bytes.ts';
 import type { Layer } from '../io/layer.ts';
 import { objectContent, SMALL_OBJECT_BYTES } from '../io/object-content.ts';
 import { Replay } from '../io/replay.ts';
@@ -68,13 +68,13 @@ export async function unwrap(
     const head = await headOf(bytes);
     const detected = detect(head, name, settings);
     const found = heldIfCutShort(detected, head, depth === 1 ? deliveredName : name) ?? detected;
-    if (found.kind === 'archive') return { ...found, name, bytes };
+    if (found.kind === 'archive') return { kind: 'archive', container: found.container, name, bytes };
     if (found.kind === 'held' || found.kind === 'ignored') return found;
     if (found.kind === 'data') {
       const refusal = bytes.direct && FORMATS[found.format].footer?.checkEnd?.(await lastBytes(bytes.direct));
-      return (
-        refusal ?? { ...found, content: contentOf(bytes, name, layer.resources), isCompressed: bytes !== delivered }
-      );
+      if (refusal) return refusal;
+      const content = bytes.whole ? contentInMemory(bytes.whole, name) : contentOf(bytes, name, layer.resources);
+      return { kind: 'data', format: found.format, content, isCompressed: bytes !== delivered };
     }
     if (depth > 1) layer.budget.checkDepth(depth, 'layers of compression');
     bytes = decompress(bytes, found.compression, layer);

@@ -1,3 +1,4 @@
+import { rememberingLast } from '../../compact.ts';
 import { baseName } from '../../store/url.ts';
 import { extensionOf, withoutCompression } from './extensions.ts';
 
@@ -27,13 +28,27 @@ const RULES_BY_NAME: readonly [RegExp, string][] = [
 
 /** The rule that leaves a file out by its path alone, as a phrase. The path is relative to a prefix or an archive. */
 export function ignoredByPath(path: string): string | undefined {
-  const segments = path.replace(/^(\.\/)+/, '').split('/');
-  if (segments.at(-1) === '') return 'a folder marker';
-  for (const segment of segments) {
-    if (segment === '__MACOSX') return 'macOS metadata (__MACOSX)';
-    if (segment.startsWith('.')) return 'hidden: a part of its path starts with "."';
-    if (segment.startsWith('_') && !segment.includes('=')) return 'hidden: a part of its path starts with "_"';
-  }
-  const name = withoutCompression(baseName(path));
-  return RULE_BY_EXTENSION.get(extensionOf(name)) ?? RULES_BY_NAME.find(([pattern]) => pattern.test(name))?.[1];
+  const name = baseName(path);
+  if (name === '') return 'a folder marker';
+  const plainName = withoutCompression(name);
+  return (
+    ruleOfFolder(path.slice(0, -name.length)) ??
+    ruleOfSegment(name) ??
+    RULE_BY_EXTENSION.get(extensionOf(plainName)) ??
+    RULES_BY_NAME.find(([pattern]) => pattern.test(plainName))?.[1]
+  );
+}
+
+const ruleOfFolder = rememberingLast((folder: string) =>
+  folder
+    .replace(/^(\.\/)+/, '')
+    .split('/')
+    .map(ruleOfSegment)
+    .find(Boolean),
+);
+
+function ruleOfSegment(segment: string): string | undefined {
+  if (segment === '__MACOSX') return 'macOS metadata (__MACOSX)';
+  if (segment.startsWith('.')) return 'hidden: a part of its path starts with "."';
+  return segment.startsWith('_') && !segment.includes('=') ? 'hidden: a part of its path starts with "_"' : undefined;
 }

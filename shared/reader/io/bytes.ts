@@ -1,4 +1,4 @@
-import type { RandomAccess } from '../formats/format.ts';
+import type { Content, RandomAccess } from '../formats/format.ts';
 
 /** Bytes that may be read from any position, though going back or far ahead can be costly. */
 export interface Bytes {
@@ -15,11 +15,21 @@ export const IN_MEMORY_BYTES = 4 * 1024 * 1024;
 
 export const NO_BYTES: Uint8Array = Buffer.alloc(0);
 
-export function bytesInMemory(whole: Uint8Array): Bytes {
+export function bytesInMemory(whole: Uint8Array): Required<Bytes> {
   return {
     whole,
     chunkAt: async (position) => whole.subarray(position),
     direct: { size: whole.length, read: async (start, end) => whole.subarray(start, end) },
+  };
+}
+
+export function contentInMemory(whole: Uint8Array, name: string): Content {
+  return {
+    name,
+    async *stream() {
+      if (whole.length > 0) yield whole;
+    },
+    randomAccess: async () => bytesInMemory(whole).direct,
   };
 }
 

@@ -1,3 +1,4 @@
+import { extended } from '../../compact.ts';
 import { type Conventions, isDayFirst } from '../../schema/conventions.ts';
 import type { TextRows } from './cells.ts';
 import { type DateOrder, type DateTimeParser, isZeroDate, NO_DAY } from './date-time.ts';
@@ -76,7 +77,9 @@ export class DateEvidence {
     const { zero, zoned, local, earliestYear, latestYear } = this;
     const inferred = this.inferType(usual);
     if (earliestYear <= latestYear)
-      inferred.conventions = { ...inferred.conventions, years: [earliestYear, latestYear] };
+      inferred.conventions = extended(inferred.conventions ?? {}, {
+        years: [earliestYear, latestYear] as [number, number],
+      });
     // A configured format is no evidence of how the feed is written, and overrules what is.
     if (this.dateTime.hasFormat()) inferred.conventions = inferred.needs = undefined;
     if (inferred.type.kind === 'string') return inferred;
@@ -129,7 +132,7 @@ export class DateEvidence {
     if (mayBeYearFirst) {
       inferred.cautions = [`has ${shortYear}, which was read with its year last; set "dateFormat" if that comes first`];
     }
-    return { ...inferred, dateOrder, firstYear };
+    return extended(inferred, { dateOrder, firstYear });
   }
 
   private provenOrder(): DateOrder | undefined {

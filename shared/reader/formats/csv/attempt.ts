@@ -55,7 +55,7 @@ async function decodeAndProfile(content: Content, options: ReadOptions, assumed:
   text.onLines = (lines) => backslashes.add(lines);
   let fault: unknown;
   try {
-    return { ...(await profileText(text, assumed, options)), backslashes };
+    return { backslashes, ...(await profileText(text, assumed, options)) };
   } catch (error) {
     fault = error;
   } finally {

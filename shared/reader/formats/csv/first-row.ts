@@ -22,5 +22,5 @@ export function describeFirstRow(
   const isWord = cells.map((cell) => kindOf(cell) === 'text');
   const isLabel = (cell: string, column: number): boolean =>
     isWord[column] && !/\d/.test(cell) && rows.every((row) => /\d/.test(row.cells[column] ?? ''));
-  return { ...guess, cells, isWord, hasLabel: rows.length > 1 && cells.some(isLabel) };
+  return { cells, isWord, hasLabel: rows.length > 1 && cells.some(isLabel), ...guess };
 }

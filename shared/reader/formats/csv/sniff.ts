@@ -80,7 +80,7 @@ export async function sniff(text: TextBuffer, escapes: Escapes, options: ReadOpt
     cells,
     firstDataLine = sample.nextLine,
     warning,
-  } = findHeader(records, { ...options, header }, sample.syntax, warnings);
+  } = findHeader(records, { header, nullWords: options.nullWords }, sample.syntax, warnings);
   const guess = { isHeader: cells !== undefined, warning, followsTitle: skipped > comments };
   const firstRow = header === undefined && records.length > 0 ? describeFirstRow(records, guess) : undefined;
   const isSpaced =
@@ -124,7 +124,7 @@ function declaredNames(comments: SampleRecord[], rows: SampleRecord[], { delimit
 
 function findHeader(
   records: SampleRecord[],
-  { header, nullWords }: ReadOptions,
+  { header, nullWords }: Pick<ReadOptions, 'header' | 'nullWords'>,
   { delimiter }: Syntax,
   warnings: string[],
 ): { names: string[]; cells?: string[]; firstDataLine?: number; warning?: string } {
