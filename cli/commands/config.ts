@@ -43,7 +43,7 @@ export function addConfigCommands(program: Command, cli: Invocation): void {
       const stored = await getConfig(cli.options({}));
       if (cli.wantsJson) return cli.showJson(stored);
       await cli.stdout.data([
-        Object.keys(stored).length > 0 ? stringify(stored) : '# Every setting has its default.\n',
+        Object.keys(stored).length > 0 ? stringify(stored, { lineWidth: 0 }) : '# Every setting has its default.\n',
       ]);
     });
 
@@ -100,7 +100,7 @@ export function addConfigCommands(program: Command, cli: Invocation): void {
       const { stringify } = await import('yaml');
       await (cli.wantsJson
         ? cli.showJson(preset(name))
-        : cli.stdout.data([stringify(preset(name), { aliasDuplicateObjects: false })]));
+        : cli.stdout.data([stringify(preset(name), { aliasDuplicateObjects: false, lineWidth: 0 })]));
     });
 
   config

@@ -36,14 +36,15 @@ export async function suggestMode(store: Store, snapshot: Snapshot): Promise<Sug
   for (const files of deliveries) {
     const rows = await rowsById(store, files, fields);
     if (!rows) return undefined;
-    if (earlier) shared = repeatedRows(earlier, rows);
+    if (earlier) shared = repeatedRows(earlier, rows, id);
     if (earlier && shared < 0.8 * Math.max(earlier.size, rows.size)) return undefined;
     earlier = rows;
   }
   const [before, last] = deliveries.slice(-2).map(([{ partitionPath }]) => parsePartitionPath(partitionPath));
-  const changing = last.filter(([, value], index) => value !== before[index][1]).map(([key]) => key);
-  if (changing.length > 1) return undefined;
-  const deliveryKey = changing.map((key) => `, deliveryKey: ${key}`).join('');
+  const changing = last.filter(([, value], index) => value !== before[index][1]);
+  // A day or a version names a delivery. A word, as in `site=lyon`, names a part of the table that no other replaces.
+  if (changing.length > 1 || changing.some(([, value]) => !/\d/.test(value ?? ''))) return undefined;
+  const deliveryKey = changing.map(([key]) => `, deliveryKey: ${key}`).join('');
   return {
     reason:
       `Its last ${countOf(deliveries.length, 'file')} each have nearly the same ids (${formatCount(shared)} values of ` +
@@ -91,11 +92,15 @@ async function rowsById(
 }
 
 /**
- * Files also share their ids if they merely number their rows, or give each day's figures under that day's date. There,
- * half of a row's other values must be the same too.
+ * Files also share their ids if they merely number their rows, measure at the same times, or give each day's figures
+ * under that day's date. There, half of a row's other values must be the same too.
  */
-function repeatedRows(earlier: Rows, later: Rows): number {
-  const isSeries = [earlier, later].every(isNumbered) || hasNewStamp(earlier, later);
+function repeatedRows(earlier: Rows, later: Rows, { type }: Field): number {
+  const isSeries =
+    type.kind === 'timestamp' ||
+    type.kind === 'date' ||
+    [earlier, later].every(isNumbered) ||
+    hasNewStamp(earlier, later);
   if (!isSeries) return sumOf(later.keys(), (id) => Number(earlier.has(id)));
   return sumOf(later, ([id, values]) => {
     const before = earlier.get(id);

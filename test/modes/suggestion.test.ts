@@ -34,3 +34,15 @@ test('snapshots whose values all change from day to day get one too', async () =
   await scan();
   expect((await advise('t', { lake })).suggested_mode.setting).toBe('tables: { t: { mode: replace } }');
 });
+
+const readings = (site) =>
+  `taken_at,celsius\n${[1, 2, 3].map((hour) => `2031-01-01 0${hour}:00:00,${site}.${hour}\n`).join('')}`;
+
+test.each([
+  ['the same times', { 't/site=1/a.csv': readings(1), 't/site=2/a.csv': readings(2) }],
+  ['the same ids', { 't/shop=leeds/a.csv': csv(500, 20), 't/shop=lyon/a.csv': csv(500, 20) }],
+])('places that report on %s get none, as it would serve only one of them', async (_, files) => {
+  const { scan, lake } = newLake(files);
+  await scan();
+  expect(await advise('t', { lake })).not.toHaveProperty('suggested_mode');
+});
