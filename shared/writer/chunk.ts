@@ -45,6 +45,7 @@ export class ChunkWriter {
   private readonly values: PageValues;
   private readonly definitions = new ByteBuffer();
   private readonly repetitions = new ByteBuffer();
+  private readonly isText: boolean;
   private pagedValues = 0;
   private pagedBytes = 0;
   private pagedRawBytes = 0;
@@ -53,6 +54,7 @@ export class ChunkWriter {
   constructor(leaf: Leaf) {
     this.chunk = emptyChunk(leaf);
     this.values = new PageValues(leaf.physical);
+    this.isText = leaf.physical.kind === 'bytes';
   }
 
   get memoryBytes(): number {
@@ -121,7 +123,7 @@ export class ChunkWriter {
     const isSmall = values.count < MIN_DICTIONARY_VALUES && dictionary.entries.length < 1024;
     if (this.pagedValues > 0 || !(hasFewRepeats || isSmall)) {
       this.closePage();
-      chunk.dictionaryPage = this.counted(dictionaryPage(dictionary.entries.contents(), dictionary.count));
+      chunk.dictionaryPage = this.counted(dictionaryPage(dictionary.entries, this.isText, dictionary.count));
       this.includeInStats(dictionary.entries);
     }
     values.dropDictionary();
@@ -134,7 +136,8 @@ export class ChunkWriter {
     if (chunk.leaf.maxRepetition > 0) writeLevels(repetitions, chunk.leaf.maxRepetition, false);
     writeLevels(definitions, chunk.leaf.maxDefinition, values.count === definitions.length);
     const encoding = this.writeValues();
-    chunk.dataPages.push(this.counted(dataPage(body.contents(), definitions.length, encoding)));
+    const isText = this.isText && encoding === ENCODING.plain;
+    chunk.dataPages.push(this.counted(dataPage(body, isText, definitions.length, encoding)));
     chunk.levelCount += definitions.length;
     this.pagedValues += values.count;
     definitions.clear();

@@ -15,8 +15,8 @@ const compressed = new ByteBuffer();
 const header = new ByteBuffer();
 const thrift = new ThriftWriter(header);
 
-export function dataPage(body: Uint8Array, levelCount: number, encoding: number): Page {
-  return page(0, body, () =>
+export function dataPage(body: ByteBuffer, isText: boolean, levelCount: number, encoding: number): Page {
+  return page(0, body, isText, () =>
     thrift.structField(5, () => {
       thrift.i32Field(1, levelCount);
       thrift.i32Field(2, encoding);
@@ -26,8 +26,8 @@ export function dataPage(body: Uint8Array, levelCount: number, encoding: number)
   );
 }
 
-export function dictionaryPage(body: Uint8Array, entryCount: number): Page {
-  return page(2, body, () =>
+export function dictionaryPage(body: ByteBuffer, isText: boolean, entryCount: number): Page {
+  return page(2, body, isText, () =>
     thrift.structField(7, () => {
       thrift.i32Field(1, entryCount);
       thrift.i32Field(2, ENCODING.dictionary);
@@ -35,9 +35,9 @@ export function dictionaryPage(body: Uint8Array, entryCount: number): Page {
   );
 }
 
-function page(pageType: number, body: Uint8Array, writeOwnHeader: () => void): Page {
+function page(pageType: number, body: ByteBuffer, isText: boolean, writeOwnHeader: () => void): Page {
   header.length = compressed.length = 0;
-  writeSnappy(compressed, body);
+  writeSnappy(compressed, body, isText);
   thrift.struct(() => {
     thrift.i32Field(1, pageType);
     thrift.i32Field(2, body.length);

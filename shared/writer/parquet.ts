@@ -5,7 +5,6 @@ import type { Field } from '../schema/types.ts';
 import { encodeFooter, MAGIC, pagesOf, type RowGroups, rowGroupMetadata } from './footer.ts';
 import { RowGroupWriter } from './row-group.ts';
 import { type SchemaElement, schemaElements } from './schema-elements.ts';
-import { resetSnappy } from './snappy.ts';
 import { storedFields } from './stored-type.ts';
 
 const ROW_GROUP_ROWS = 1024 * 1024;
@@ -118,7 +117,6 @@ function joinSmall(pieces: Uint8Array[]): Uint8Array[] {
 
 /** A whole small file. The same rows always give the same bytes, so a stored one can be checked by comparing them. */
 export function encodeParquet(fields: readonly Field[], batches: Iterable<Batch>): Uint8Array {
-  resetSnappy();
   const encoder = new ParquetEncoder(fields);
   const pieces: Uint8Array[][] = [];
   for (const batch of batches) pieces.push(encoder.add(batch));

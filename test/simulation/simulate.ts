@@ -6,7 +6,6 @@
 import assert from 'node:assert/strict';
 import { Lake } from '../../shared/lake/lake.ts';
 import { statusOf } from '../../shared/operations/status.ts';
-import { resetSnappy } from '../../shared/writer/snappy.ts';
 import { CHECKS } from './checks/index.ts';
 import type { Command, CommandKind } from './commands/command.ts';
 import { someConfig } from './commands/configure.ts';
@@ -40,7 +39,6 @@ export interface Focus {
 
 export async function simulate(seed: number, focus: Focus = {}): Promise<Run> {
   await warmUp();
-  resetSnappy();
   const world = new World(seed);
   const { trace, tally } = world;
   try {
