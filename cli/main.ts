@@ -1,9 +1,11 @@
 #!/usr/bin/env node
 import { constants } from 'node:os';
 import { tuneEngine } from './engine.ts';
+import { EXIT } from './invocation.ts';
 import { run } from './run.ts';
 
-tuneEngine();
+// Once a flag has changed, Node compiles its own modules afresh. By then a command has loaded those that it needs.
+setImmediate(tuneEngine);
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 
 // A failed write also reaches its callback, which is where it is dealt with.
@@ -20,8 +22,9 @@ for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
   });
 }
 
-// Setting the code, rather than exiting, lets the last of the output drain.
-process.exitCode = await run(process.argv.slice(2), {
+// Until the command ends. Setting the code, rather than exiting, lets the last of the output drain.
+process.exitCode = EXIT.failed;
+void run(process.argv.slice(2), {
   stdout: process.stdout,
   stderr: process.stderr,
   env: process.env,
@@ -29,4 +32,6 @@ process.exitCode = await run(process.argv.slice(2), {
     stopping ??= new AbortController();
     return stopping.signal;
   },
+}).then((code) => {
+  process.exitCode = code;
 });

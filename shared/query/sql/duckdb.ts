@@ -103,7 +103,8 @@ async function load(): Promise<typeof DuckDb> {
     // By a name that bundlers cannot follow, so that a program which never asks for SQL ships without it.
     return await import(PACKAGE);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_MODULE_NOT_FOUND') throw error;
+    // The CLI's build turns the import into a `require`, whose code lacks the prefix.
+    if (!/^(ERR_)?MODULE_NOT_FOUND$/.test((error as NodeJS.ErrnoException).code ?? '')) throw error;
     throw new RefusedError(
       'Running SQL needs DuckDB, which is not installed',
       `Run "npm install ${PACKAGE}" where landfall is installed, with -g if landfall is global.`,
