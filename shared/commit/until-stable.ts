@@ -27,6 +27,7 @@ export async function syncUntilStable(
   const { damagedTables = new DamagedTables() } = options;
   let outstanding = tasks;
   let failedRounds = 0;
+  let { rebuild } = options;
   for (let round = 0; outstanding.length > 0; round++) {
     if (round === MAX_ROUNDS) {
       throw new TransientError(
@@ -34,17 +35,22 @@ export async function syncUntilStable(
         'Scan again once it has been written.',
       );
     }
-    const roundOptions = round === 0 ? options : { ...options, rebuild: undefined };
     const next: SyncTask[][] = [];
     let failure: LandfallError | undefined;
-    for (const batch of chunk(outstanding, roundOptions.rebuild ? outstanding.length : BATCH_SIZE)) {
-      const { proposals, again, failed } = await ingest(lake, batch, roundOptions);
+    for (const batch of chunk(outstanding, rebuild ? outstanding.length : BATCH_SIZE)) {
+      const { proposals, again, failed } = await ingest(lake, batch, { ...options, rebuild });
       const retried = failed.filter(({ error }) => !damagedTables.absorb(error));
+      failure ??= retried[0]?.error;
+      // A rebuild infers from all sources at once, so it starts again if one could not be read.
+      if (rebuild && failure) {
+        next.push(batch);
+        continue;
+      }
+      rebuild = undefined;
       next.push(
         again,
         retried.map(({ task: { key, tables } }) => ({ key, tables })),
       );
-      failure ??= retried[0]?.error;
       for (const [done, proposal] of proposals.entries()) {
         lake.runtime.onProgress?.({ step: 'publish', done, total: proposals.length });
         const committed = await damagedTables.attempt(proposal.table, () => commit(lake, proposal.table, [proposal]));
