@@ -24,18 +24,13 @@ import { awaitsManifests, flushOutbox, withoutEntries } from '../publish/events/
 import { keepsDefinition } from '../publish/glue/tables.ts';
 import { foreignCommitWarning } from '../publish/iceberg/foreign-commit.ts';
 import type { SoleChange } from '../publish/publisher.ts';
+import { CLAIM_MS, guardOf, hasLapsed } from './guard.ts';
 import { publishedTables } from './published-tables.ts';
 import { soleChange } from './sole-change.ts';
 
-export const CLAIM_MS = 60_000;
-const RENEW_BELOW_MS = 40_000;
-/** Covers a write that is already on the wire, and clocks that differ. */
-const SAFETY_MS = 15_000;
 /** Keeps HEAD small. */
 const MAX_NAMED_PARTITIONS = 2000;
 const PAUSES_FOR_OTHERS_MS = [50, 150, 600, 1200];
-
-class ClaimLostError extends TransientError {}
 
 /** Holds one worker's claim on a table, and publishes under it. */
 export class ClaimHolder {
@@ -130,7 +125,7 @@ export class ClaimHolder {
   async #publishOnce(view: TableView, sole?: SoleChange): Promise<[latest: TableView, isDone: boolean]> {
     const { state } = view.body;
     const claim = this.#ownClaim(view.body) as Claim;
-    const guard = this.#guard(claim);
+    const guard = guardOf(this.#table, claim);
     const options = { keepsDefinition: view.body.claims.every((open) => open.keepsDefinition), soleChange: sole };
     const published: Published = { warnings: [] };
     for (const { target, snapshot, partitions } of publishedTables(this.#lake, this.#table, state, claim.partitions)) {
@@ -171,30 +166,6 @@ export class ClaimHolder {
     );
   }
 
-  /** Renews the claim when it runs low, and gives each write a signal that stops it before the claim ends. */
-  #guard(claim: Claim): () => Promise<AbortSignal> {
-    const { clock } = this.#lake;
-    let { expiresMs } = claim;
-    let renewal: Promise<void> | undefined;
-    const renew = async (): Promise<void> => {
-      const { body } = await this.#table.update(async ({ body: head }) => {
-        if (!this.#ownClaim(head)) throw new ClaimLostError('Another worker has adopted the claim');
-        const extend = (open: Claim): Claim =>
-          open.id === this.#id ? { ...open, expiresMs: clock.now() + CLAIM_MS } : open;
-        return { ...head, claims: head.claims.map(extend) };
-      });
-      expiresMs = (this.#ownClaim(body) as Claim).expiresMs;
-      renewal = undefined;
-    };
-    return async () => {
-      while (expiresMs - clock.now() < RENEW_BELOW_MS) {
-        renewal ??= renew();
-        await renewal;
-      }
-      return clock.timeout(expiresMs - clock.now() - SAFETY_MS);
-    };
-  }
-
   #ownClaim(head: Head): Claim | undefined {
     return head.claims.find(({ id }) => id === this.#id);
   }
@@ -227,11 +198,6 @@ function catalogNotes(
   // Another publisher may have been denied meanwhile.
   const isCaughtUp = isDeepStrictEqual(union([partitions, unregistered]), partitions);
   return isCaughtUp ? { warnings, unregistered: undefined } : { warnings: head.warnings, unregistered };
-}
-
-/** Whether publishing stopped because its claim was adopted, or ran out under a write. */
-function hasLapsed(error: unknown): boolean {
-  return error instanceof ClaimLostError || (error instanceof Error && /^(Timeout|Abort)Error$/.test(error.name));
 }
 
 /** Equal ids are not enough: a purge takes rows out of a snapshot and leaves its id. */

@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { collect } from '../collections.ts';
 import { servesTheSame } from '../commit/claims.ts';
+import { holdingOffCleanUp } from '../commit/guard.ts';
 import { mapConcurrently } from '../concurrency.ts';
 import { RefusedError } from '../errors.ts';
 import { fingerprint } from '../fingerprint.ts';
+import type { Guard } from '../lake/catalog.ts';
 import { HISTORY_SUFFIX } from '../lake/current.ts';
 import { DamagedTables } from '../lake/damaged-tables.ts';
 import type { Head, Pin } from '../lake/head.ts';
@@ -57,14 +59,14 @@ export async function createPin(table: Table, request: PinRequest): Promise<{ pi
   };
 
   // Until its manifests are replaced, the earlier pin at this location stays too.
-  const view = await table.update(async (latest) => {
+  await table.update(async (latest) => {
     await snapshotState(table, latest, String(sequence));
     return latest.body.pins.some((other) => isSamePin(other, pin))
       ? undefined
       : { ...latest.body, pins: [...latest.body.pins, { ...pin, isUnsettled: true }] };
   }, seen);
   try {
-    const dataFileCount = await writePin(table, view, pin, 'create');
+    const dataFileCount = await writePin(table, pin, 'create');
     await changePins(table, (other) => (other.location !== location ? other : isSamePin(other, pin) ? pin : undefined));
     return { pin, dataFileCount };
   } catch (error) {
@@ -112,20 +114,24 @@ export async function pinnedSnapshot(table: Table, view: TableView, pin: Pin): P
 
 /**
  * Makes a pin's copies and manifests match its snapshot, and gives the number of files. A purge can take files out of
- * that snapshot meanwhile, and delete them. What was written or refused is then out of date, so it starts again.
+ * that snapshot meanwhile. What was written or refused is then out of date, so it starts again.
  */
-export async function writePin(table: Table, seen: TableView, pin: Pin, purpose: Purpose): Promise<number> {
-  for (let view = seen; ; ) {
-    const { snapshot } = await snapshotState(table, view, String(pin.sequence));
-    const written = writePinOnce(table, view, pin, purpose);
-    await Promise.allSettled([written]);
-    view = await table.read();
-    if (!view.body.pins.some((other) => isSamePin(other, pin))) return written;
-    if (servesTheSame(snapshot, (await snapshotState(table, view, String(pin.sequence))).snapshot)) return written;
-  }
+export function writePin(table: Table, pin: Pin, purpose: Purpose): Promise<number> {
+  const isRecorded = ({ body }: TableView): boolean => body.pins.some((other) => isSamePin(other, pin));
+  return holdingOffCleanUp(table, async (seen, guard) => {
+    if (!isRecorded(seen)) return 0;
+    for (let view = seen; ; ) {
+      const { snapshot } = await snapshotState(table, view, String(pin.sequence));
+      const written = writePinOnce(table, view, pin, purpose, guard);
+      await Promise.allSettled([written]);
+      view = await table.read();
+      if (!isRecorded(view)) return written;
+      if (servesTheSame(snapshot, (await snapshotState(table, view, String(pin.sequence))).snapshot)) return written;
+    }
+  });
 }
 
-async function writePinOnce(table: Table, view: TableView, pin: Pin, purpose: Purpose): Promise<number> {
+async function writePinOnce(table: Table, view: TableView, pin: Pin, purpose: Purpose, guard: Guard): Promise<number> {
   const { store } = table.lake;
   const files = await collect((await chosenFiles(table, view, pin)).files());
   const inPlace = files.filter((file) => isInPlace(table, file));
@@ -135,6 +141,7 @@ async function writePinOnce(table: Table, view: TableView, pin: Pin, purpose: Pu
   const isOwn = purpose !== 'create' && !pin.isUnsettled;
   const { dataFileCount } = await writeManifests(store, pin.location, await pinnedSnapshot(table, view, pin), {
     isOwn,
+    guard,
   });
   if (pin.copies) await deleteCopies(table, pin, new Set(inPlace.map((file) => pinnedCopyUrl(table, pin, file))));
   return dataFileCount;

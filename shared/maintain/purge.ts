@@ -1,22 +1,22 @@
 import { isDeepStrictEqual } from 'node:util';
 import { collect, unique } from '../collections.ts';
-import { CLAIM_MS } from '../commit/claims.ts';
 import { commitTable } from '../commit/commit-table.ts';
 import { deriveCurrent } from '../commit/current/derive.ts';
+import { CLAIM_MS } from '../commit/guard.ts';
 import { Recopier } from '../commit/recopy.ts';
 import { TableEdit } from '../commit/table-edit.ts';
 import { syncUntilStable } from '../commit/until-stable.ts';
 import { NotFoundError, RefusedError, TransientError } from '../errors.ts';
 import { DamagedTables } from '../lake/damaged-tables.ts';
 import type { Draft } from '../lake/draft.ts';
-import type { Head, TableState } from '../lake/head.ts';
+import type { Head, Pin, TableState } from '../lake/head.ts';
 import type { Lake } from '../lake/lake.ts';
 import { pastState } from '../lake/stored.ts';
 import { NO_TABLE, type Table, type TableView } from '../lake/table.ts';
 import { HISTORY, SOURCES } from '../lake/table-index.ts';
 import { eraseFromLog } from '../publish/events/log.ts';
 import { eraseFromOutbox } from '../publish/events/outbox.ts';
-import { checkManifests } from '../publish/symlink/manifests.ts';
+import { urlsInManifests } from '../publish/symlink/manifests.ts';
 import { deleteUnfinishedWrites } from '../store/folder-draft.ts';
 import { listAll } from '../store/store.ts';
 import { collectGarbage } from './gc.ts';
@@ -76,10 +76,11 @@ async function eraseFrom(lake: Lake, table: Table, key: string, purged: Purged):
     if (draft.isChanged) await requireDeleted(lake, key);
     return draft;
   });
-  for (const pin of await rewritePins(table, view, eraser.sequences)) {
+  const rewritten = await rewritePins(table, view, eraser.sequences, purged.pins);
+  for (const pin of rewritten) {
     if (!purged.pins.some((listed) => isDeepStrictEqual(listed, pin))) purged.pins.push(pin);
   }
-  if (eraser.sequences.size === 0) return false;
+  if (eraser.sequences.size === 0) return rewritten.length > 0;
   // If the same bytes were delivered again just before the swap, ingest took them for the version in the table and did
   // nothing. They are ingested now.
   if (await isPresent(lake, key)) await syncUntilStable(lake, [{ key, tables: [name] }]);
@@ -156,18 +157,34 @@ class Eraser {
   }
 }
 
-/** Rewrites the pins of these snapshots, and any that a purge which was cut short has left behind its snapshot. */
-async function rewritePins(table: Table, view: TableView, sequences: ReadonlySet<number>): Promise<Purged['pins']> {
+/**
+ * Rewrites the pins of these snapshots, and any that names a file which its snapshot has lost. A purge that was cut short
+ * leaves such a pin. So does a command that dies while making one, after this purge has `done` that pin.
+ */
+async function rewritePins(
+  table: Table,
+  view: TableView,
+  sequences: ReadonlySet<number>,
+  done: Purged['pins'],
+): Promise<Purged['pins']> {
   const rewritten: Purged['pins'] = [];
   for (const pin of view.body.pins) {
+    const entry = { table: table.name, snapshot_id: String(pin.sequence), location: pin.location };
     if (!sequences.has(pin.sequence)) {
-      const problems = await checkManifests(table.lake.store, pin.location, await pinnedSnapshot(table, view, pin));
-      if (problems.length === 0 || !isSettled((await table.read()).body, pin)) continue;
+      if (!(await namesLostFile(table, view, pin))) continue;
+      const isDone = done.some((other) => isDeepStrictEqual(other, entry));
+      if (!isDone && !isSettled((await table.read()).body, pin)) continue;
     }
-    await writePin(table, view, pin, 'purge');
-    rewritten.push({ table: table.name, snapshot_id: String(pin.sequence), location: pin.location });
+    await writePin(table, pin, 'purge');
+    rewritten.push(entry);
   }
   return rewritten;
+}
+
+async function namesLostFile(table: Table, view: TableView, pin: Pin): Promise<boolean> {
+  const urls = new Set((await collect((await pinnedSnapshot(table, view, pin)).files())).map(({ url }) => url));
+  for await (const url of urlsInManifests(table.lake.store, pin.location)) if (!urls.has(url)) return true;
+  return false;
 }
 
 /** Deletes the copies that no pin names. A pin is recorded before its copies are made, so they are listed first. */

@@ -153,7 +153,7 @@ export async function repairManifests(lake: Lake, table: Table): Promise<void> {
     // A pin that is being made, replaced or released looks damaged too, and a repair would undo that work.
     if (!isSettled((await table.read()).body, pin)) continue;
     try {
-      await writePin(table, view, pin, 'repair');
+      await writePin(table, pin, 'repair');
     } catch (error) {
       // What a scan cannot repair, `verify` reports.
       if (!(error instanceof RefusedError)) throw error;

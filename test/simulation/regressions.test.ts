@@ -2,8 +2,8 @@
 import { expect, test } from 'vitest';
 import { systemClock } from '../../shared/clock.ts';
 import { collect } from '../../shared/collections.ts';
-import { CLAIM_MS } from '../../shared/commit/claims.ts';
 import { commit } from '../../shared/commit/commit.ts';
+import { CLAIM_MS } from '../../shared/commit/guard.ts';
 import { syncUntilStable } from '../../shared/commit/until-stable.ts';
 import { RefusedError, TransientError } from '../../shared/errors.ts';
 import { ingest } from '../../shared/ingest/ingest.ts';
@@ -335,4 +335,28 @@ test('a table whose drop was cut short has nothing to pin', async () => {
   stage.beforeWriting(/lake\.json$/, () => Promise.reject(new Error('Killed')));
   await expect(dropTable(lake, table, false)).rejects.toThrow('Killed');
   await expect(createPin(table, {})).rejects.toThrow('no snapshot to pin');
+});
+
+test('a rebuild that fails to read a source starts again, and infers from all of them', async () => {
+  const { stage, lake, table } = await scanned('t/a.csv');
+  await stage.put('t/b.csv', 'id,n\nb,many\n');
+  await scan(lake);
+  const read = stage.read.bind(stage);
+  let faults = 1;
+  stage.read = async (url, options) => {
+    if (url.endsWith('b.csv') && faults-- > 0) throw new TransientError('Slow down');
+    return read(url, options);
+  };
+  await rebuild(lake, table);
+  expect([faults < 0, await statusOf(lake)]).toMatchObject([true, { published: 2, held: [] }]);
+});
+
+test('clean-up waits while a pin is being written', async () => {
+  const { stage, lake, table } = await scanned('t/a.csv');
+  let collected: unknown;
+  stage.beforeWriting(/manifest$/, async () => {
+    collected = await collectGarbage(lake, table, { retainMs: 0, graceMs: 0 });
+  });
+  await createPin(table, {});
+  expect([collected, (await table.read()).body.claims]).toMatchObject([{ isDone: false }, []]);
 });

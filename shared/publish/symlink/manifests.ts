@@ -1,5 +1,6 @@
 import { mapConcurrently } from '../../concurrency.ts';
 import { RefusedError } from '../../errors.ts';
+import type { Guard } from '../../lake/catalog.ts';
 import { type NamedFile, namedFiles } from '../../lake/listed.ts';
 import type { Snapshot } from '../../lake/snapshot.ts';
 import { readIfPresent, type Store } from '../../store/store.ts';
@@ -58,7 +59,7 @@ export async function writeManifests(
   store: Store,
   root: string,
   snapshot: Snapshot,
-  { isOwn = false } = {},
+  { isOwn = false, guard }: { isOwn?: boolean; guard?: Guard } = {},
 ): Promise<{ dataFileCount: number }> {
   const manifests = symlinkManifests(root);
   const existing = await listRoot(store, root);
@@ -80,11 +81,11 @@ export async function writeManifests(
 
   // Stale ones go first: after a change of partition keys they name the same files as the new ones.
   const stale = strayUrls(manifests, existing.keys(), paths).filter((url) => manifests.partitionOf(url) !== undefined);
-  if (stale.length > 0) await store.delete(stale);
+  if (stale.length > 0) await store.delete(stale, { signal: await guard?.() });
   const changed = paths.filter((_, index) => !isCurrent[index]);
   // Rendered again rather than kept, so that memory follows a partition's size and not the table's.
   await mapConcurrently(changed, PARTITION_CONCURRENCY, async (path) =>
-    store.write(manifests.urlOf(path), renderManifest(await namedFiles(snapshot, path))),
+    store.write(manifests.urlOf(path), renderManifest(await namedFiles(snapshot, path)), { signal: await guard?.() }),
   );
   return { dataFileCount };
 }
