@@ -4,8 +4,7 @@ import { tuneEngine } from './engine.ts';
 import { EXIT } from './invocation.ts';
 import { run } from './run.ts';
 
-// Once a flag has changed, Node compiles its own modules afresh. By then a command has loaded those that it needs.
-setImmediate(tuneEngine);
+tuneEngine();
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 
 // A failed write also reaches its callback, which is where it is dealt with.
