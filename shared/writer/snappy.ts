@@ -12,7 +12,7 @@ const MARGIN = 16;
 /** A page this short is stored as it is, as it would save next to nothing. */
 const MIN_SEARCHED_BYTES = 512;
 /** The search takes longer steps after each so many misses, as a power of two. */
-const PATIENCE = 4;
+const PATIENCE = 3;
 const HASH_BITS = 14;
 
 /** By the hash of some bytes: the low half of the position at which they were last seen. */

@@ -21,8 +21,22 @@ export function findStop(view: DataView, from: number, wanted: number): number {
     const word = view.getInt32(position, true);
     const difference = word ^ wanted;
     const stops = (((difference - 0x01010101) & ~difference) | ((word - 0x0e0e0e0e) & ~word)) & 0x80808080;
-    if (stops !== 0) return position + ((31 - Math.clz32(stops & (0 - stops))) >> 3);
+    if (stops !== 0) return position + firstMarked(stops);
   }
+}
+
+/** The next position of a byte that is not a digit, found four bytes at a time. */
+export function skipDigits(view: DataView, from: number): number {
+  for (let position = from; ; position = (position + 4) | 0) {
+    const values = view.getInt32(position, true) ^ 0x30303030;
+    const stops = (values | (values + 0x06060606)) & 0xf0f0f0f0;
+    if (stops !== 0) return (position + firstMarked(stops)) | 0;
+  }
+}
+
+/** Which of a little-endian word's four bytes is the first that is not zero. */
+export function firstMarked(word: number): number {
+  return (31 - Math.clz32(word & (0 - word))) >> 3;
 }
 
 /** Whether one of a word's four bytes is the byte that `wanted` repeats. */

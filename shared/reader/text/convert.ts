@@ -5,20 +5,11 @@ import { type DataType, type Field, formatType, type Value } from '../../schema/
 import { skipSpaces, trimSpaces } from './ascii.ts';
 import type { TextRows } from './cells.ts';
 import { type DateOrder, type DateTimeParser, isZeroDate, NO_DAY } from './date-time.ts';
-import {
-  type DateLayout,
-  ISO_DATE,
-  storeBooleans,
-  storeDates,
-  storeDoubles,
-  storeIntegers,
-  storeLong,
-  storeTimestamps,
-  yearLast,
-} from './fast-paths.ts';
+import { storeBooleans, storeDates, storeDoubles, storeIntegers, storeLong, storeTimestamps } from './fast-paths.ts';
 import type { Parsers } from './inference.ts';
 import type { Spelling } from './inferred.ts';
 import { COMMA, NumberParser, POINT, parseNonFinite } from './number.ts';
+import { type DateLayout, ISO_DATE, yearLast } from './plain-times.ts';
 import { asNullWord, nullWordsWith, parseBoolean } from './words.ts';
 
 /** Makes one column of each block of rows. It reuses its arrays from block to block. */

@@ -2,8 +2,9 @@ import { extended } from '../../compact.ts';
 import { type Conventions, isDayFirst } from '../../schema/conventions.ts';
 import type { TextRows } from './cells.ts';
 import { type DateOrder, type DateTimeParser, isZeroDate, NO_DAY } from './date-time.ts';
-import { ISO_DATE, storeDates, storeTimestamps, yearLast } from './fast-paths.ts';
+import { storeDates, storeTimestamps } from './fast-paths.ts';
 import { asText, asTextInDoubt, type InferredType } from './inferred.ts';
+import { ISO_DATE, yearLast } from './plain-times.ts';
 
 /** What a column's values come to as dates and times. Each witness is the first of its kind. */
 export class DateEvidence {

@@ -7,6 +7,7 @@ import { survivesAs } from '../../../shared/schema/cast.ts';
 import { stringifyJson, toJsonValue } from '../../../shared/schema/json.ts';
 import { parseTimestamp } from '../../../shared/schema/text.ts';
 import { type DataType, spellType } from '../../../shared/schema/types.ts';
+import { viewOf } from '../../../shared/writer/byte-buffer.ts';
 import { types, valuesOf } from '../../writer/tables.ts';
 import { readJson } from './support.ts';
 
@@ -106,6 +107,7 @@ it('takes the quick way to a double only where the slow way agrees', () => {
 });
 
 it('takes the quick way to a time only where the slow way agrees', () => {
+  const quickMicrosOf = (text) => quickMicros(viewOf(Buffer.from(`${text}"`)), 0, text.length);
   const spellings = fc.constantFrom('2031-01-25', '1969-12-31T23:59:59.123456Z', '2032-02-29 10:00:09.5-18:30');
   const property = fc.property(
     spellings,
@@ -114,10 +116,10 @@ it('takes the quick way to a time only where the slow way agrees', () => {
     fc.nat(12),
     (sound, at, put, cut) => {
       const text = (sound.slice(0, at) + put + sound.slice(at + 1)).slice(0, 30 - cut);
-      const quick = quickMicros(Buffer.from(`${text}"`), 0, text.length);
+      const quick = quickMicrosOf(text);
       return Number.isNaN(quick) || BigInt(quick) === parseTimestamp(text);
     },
   );
   fc.assert(property, { seed: 5, numRuns: 20_000 });
-  expect(quickMicros(Buffer.from('1970-01-01T01:00:01.5+01:00'), 0, 27)).toBe(1_500_000);
+  expect(quickMicrosOf('1970-01-01T01:00:01.5+01:00')).toBe(1_500_000);
 });

@@ -1,15 +1,8 @@
 import { BadDataError } from '../../../errors.ts';
 import { parseScalar } from '../../../schema/cast.ts';
 import { nameColumns } from '../../../schema/names.ts';
-import {
-  type BadRows,
-  countBadRow,
-  nullFault,
-  type OnBadRow,
-  type RowFault,
-  type TypeCheck,
-  typeFault,
-} from '../../bad-rows.ts';
+import { type BadRows, countBadRow, nullFault, type OnBadRow, type RowFault, typeFault } from '../../bad-rows.ts';
+import { type ColumnCheck, columnChecks } from '../../column-checks.ts';
 import type { ReadOptions } from '../../options.ts';
 import { type ParseString, stringParser } from '../../text/parse-string.ts';
 import { type KeyEntry, KeyIndex } from './key-index.ts';
@@ -17,10 +10,7 @@ import { isString, NULL, OBJECT, STEP, type Tape } from './tape.ts';
 import { spellingOf } from './text.ts';
 import { type Convert, converter } from './values.ts';
 
-interface KeyCheck {
-  column: string;
-  isRequired: boolean;
-  typed?: TypeCheck;
+interface KeyCheck extends ColumnCheck {
   /** One for each type that a value may have. */
   converters: Convert[];
 }
@@ -43,13 +33,12 @@ export class RecordFilter {
   private readonly onBadRow: OnBadRow | undefined;
 
   constructor(options: ReadOptions, onBadRow?: OnBadRow) {
-    const { required = [], typeChecks = [], rename } = options;
+    const { rename } = options;
     this.onBadRow = onBadRow;
-    this.checks = [...new Set([...required, ...typeChecks.map(({ column }) => column)])].map((column) => {
-      const typed = typeChecks.findLast((check) => check.column === column);
-      const converters = typed ? convertersFor(typed, options) : [];
-      return { column, isRequired: required.includes(column), typed, converters };
-    });
+    this.checks = columnChecks(options).map((check) => ({
+      ...check,
+      converters: convertersFor(check, options),
+    }));
     this.tokens = this.checks.map(() => ABSENT);
     this.index = new KeyIndex((key) => {
       const [name] = nameColumns([key], rename);
@@ -98,7 +87,9 @@ export class RecordFilter {
   }
 }
 
-function convertersFor({ column, type, wider, isDeclared }: TypeCheck, options: ReadOptions): Convert[] {
+function convertersFor({ typed }: ColumnCheck, options: ReadOptions): Convert[] {
+  if (!typed) return [];
+  const { column, type, wider, isDeclared } = typed;
   const parseString = isDeclared ? stringParser(options) : parseTime;
   const target = { path: column, tree: undefined, warn: () => {}, parseString };
   return (wider ? [wider, type] : [type]).map((allowed) => converter(allowed, target));

@@ -12,9 +12,17 @@ export const NO_VALUE = -1;
 /** Makes a column from one token per row. It is good until the next call. */
 export type BuildColumn = (tape: Tape, tokens: Int32Array) => Column;
 
+/** A column's arrays, which are used again for each batch, and the general way to make one of its values. */
+interface Room<Values> {
+  values: Values;
+  valid: Uint8Array;
+  convert: Convert;
+}
+
 /** The usual spellings of the usual types go straight into typed arrays; `convert` takes all others. */
 export function columnBuilder(type: DataType, convert: Convert, maxRows: number): BuildColumn {
   const valid = new Uint8Array(maxRows);
+  const roomFor = <Values>(values: Values): Room<Values> => ({ values, valid, convert });
   switch (type.kind) {
     case 'string': {
       const [starts, ends] = [new Uint32Array(maxRows), new Uint32Array(maxRows)];
@@ -23,21 +31,15 @@ export function columnBuilder(type: DataType, convert: Convert, maxRows: number)
     }
     case 'bigint':
     case 'timestamp': {
-      const values = new BigInt64Array(maxRows);
-      return (tape, tokens) => fillInt64(values, valid, tape, tokens, convert, type.kind === 'timestamp');
+      const room = roomFor(new BigInt64Array(maxRows));
+      return (tape, tokens) => fillInt64(room, tape, tokens, type.kind === 'timestamp');
     }
-    case 'double': {
-      const values = new Float64Array(maxRows);
-      return (tape, tokens) => fillDoubles(values, valid, tape, tokens, convert);
-    }
-    case 'date': {
-      const values = new Int32Array(maxRows);
-      return (tape, tokens) => fillDates(values, valid, tape, tokens, convert);
-    }
-    case 'boolean': {
-      const values = new Uint8Array(maxRows);
-      return (tape, tokens) => fillBooleans(values, valid, tape, tokens, convert);
-    }
+    case 'double':
+      return fillDoubles.bind(null, roomFor(new Float64Array(maxRows)));
+    case 'date':
+      return fillDates.bind(null, roomFor(new Int32Array(maxRows)));
+    case 'boolean':
+      return fillBooleans.bind(null, roomFor(new Uint8Array(maxRows)));
     default:
       return (tape, tokens) => {
         const values: Value[] = [];
@@ -62,11 +64,9 @@ function fillText(column: BytesColumn & { valid: Uint8Array }, tape: Tape, token
 }
 
 function fillInt64(
-  values: BigInt64Array,
-  valid: Uint8Array,
+  { values, valid, convert }: Room<BigInt64Array>,
   tape: Tape,
   tokens: Int32Array,
-  convert: Convert,
   isTime: boolean,
 ): FixedColumn {
   const words = new Int32Array(values.buffer);
@@ -87,13 +87,7 @@ function fillInt64(
   return { layout: 'fixed', values, valid };
 }
 
-function fillDoubles(
-  values: Float64Array,
-  valid: Uint8Array,
-  tape: Tape,
-  tokens: Int32Array,
-  convert: Convert,
-): FixedColumn {
+function fillDoubles({ values, valid, convert }: Room<Float64Array>, tape: Tape, tokens: Int32Array): FixedColumn {
   const { bytes } = tape.window;
   for (let row = 0; row < tokens.length; row++) {
     const token = tokens[row];
@@ -106,13 +100,7 @@ function fillDoubles(
   return { layout: 'fixed', values, valid };
 }
 
-function fillDates(
-  values: Int32Array,
-  valid: Uint8Array,
-  tape: Tape,
-  tokens: Int32Array,
-  convert: Convert,
-): FixedColumn {
+function fillDates({ values, valid, convert }: Room<Int32Array>, tape: Tape, tokens: Int32Array): FixedColumn {
   for (let row = 0; row < tokens.length; row++) {
     const token = tokens[row];
     valid[row] = Number(token !== NO_VALUE);
@@ -125,13 +113,7 @@ function fillDates(
   return { layout: 'fixed', values, valid };
 }
 
-function fillBooleans(
-  values: Uint8Array,
-  valid: Uint8Array,
-  tape: Tape,
-  tokens: Int32Array,
-  convert: Convert,
-): FixedColumn {
+function fillBooleans({ values, valid, convert }: Room<Uint8Array>, tape: Tape, tokens: Int32Array): FixedColumn {
   for (let row = 0; row < tokens.length; row++) {
     const token = tokens[row];
     valid[row] = Number(token !== NO_VALUE);

@@ -4,8 +4,9 @@ import { needsDecoding, textOf } from './text.ts';
 export interface KeyEntry<Item> {
   readonly key: string;
   readonly item: Item;
-  /** The key's bytes as first seen, in words, of which the last is filled with zeros. */
+  /** The key's bytes as first seen: its whole words, and the up to three bytes after them. */
   readonly words: number[];
+  readonly rest: number;
   readonly byteLength: number;
   /** The key that came after this one last time. */
   next: KeyEntry<Item> | undefined;
@@ -24,7 +25,10 @@ export class KeyIndex<Item> {
   /** `previous` is what this gave for the object's key before. */
   find(tape: Tape, token: number, previous: KeyEntry<Item> | undefined): KeyEntry<Item> {
     const guess = previous === undefined ? this.first : previous.next;
-    if (guess !== undefined && isSpelled(guess, tape, token)) return guess;
+    return guess !== undefined && isSpelled(guess, tape, token) ? guess : this.lookUp(tape, token, previous);
+  }
+
+  private lookUp(tape: Tape, token: number, previous: KeyEntry<Item> | undefined): KeyEntry<Item> {
     const entry = this.entries.get(textOf(tape, token)) ?? this.add(tape, token);
     if (previous === undefined) this.first = entry;
     else previous.next = entry;
@@ -37,25 +41,25 @@ export class KeyIndex<Item> {
     const end = tape.end(token);
     const key = needsDecoding(tape.kind(token)) ? textOf(tape, token) : window.copyText(start, end);
     const words: number[] = [];
-    for (let at = start; at < end; at += 4) words.push(wordAt(window.view, at, end));
-    const entry = { key, item: this.itemFor(key), words, byteLength: end - start, next: undefined };
+    let at = start;
+    for (; at + 4 <= end; at += 4) words.push(window.view.getInt32(at, true));
+    const rest = partOfWord(window.view, at, end);
+    const entry = { key, item: this.itemFor(key), words, rest, byteLength: end - start, next: undefined };
     this.entries.set(key, entry);
     return entry;
   }
 }
 
-function isSpelled({ words, byteLength }: KeyEntry<unknown>, tape: Tape, token: number): boolean {
+function isSpelled({ words, rest, byteLength }: KeyEntry<unknown>, tape: Tape, token: number): boolean {
   const { view } = tape.window;
-  const start = tape.start(token);
   const end = tape.end(token);
-  if (end - start !== byteLength) return false;
-  for (let index = 0; index < words.length; index++) {
-    if (wordAt(view, start + index * 4, end) !== words[index]) return false;
-  }
-  return true;
+  let at = tape.start(token);
+  if (end - at !== byteLength) return false;
+  let difference = 0;
+  for (let index = 0; index < words.length; index++, at += 4) difference |= view.getInt32(at, true) ^ words[index];
+  return difference === 0 && partOfWord(view, at, end) === rest;
 }
 
-function wordAt(view: DataView, at: number, end: number): number {
-  const word = view.getInt32(at, true);
-  return end - at >= 4 ? word : word & ((1 << ((end - at) * 8)) - 1);
+function partOfWord(view: DataView, at: number, end: number): number {
+  return view.getInt32(at, true) & ~(-1 << ((end - at) << 3));
 }

@@ -119,7 +119,7 @@ function maxTrackedKeys(maxColumns: number): number {
 /** Returns whether this string rules out a type that those before it allowed. */
 function observeTime(summary: Summary, tape: Tape, token: number): boolean {
   let length = tape.end(token) - tape.start(token);
-  if (Number.isNaN(quickMicros(tape.window.bytes, tape.start(token), tape.end(token)))) {
+  if (Number.isNaN(quickMicros(tape.window.view, tape.start(token), tape.end(token)))) {
     const text = textOf(tape, token);
     length = parseTimestamp(text) === undefined ? 0 : text.length;
   }

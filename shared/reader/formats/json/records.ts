@@ -13,6 +13,11 @@ export const WINDOW_BYTES = 256 * 1024;
 /** Long records get a larger window, up to this size, since each batch has a cost for every column. */
 const MAX_WINDOW_BYTES = 8 * WINDOW_BYTES;
 const WINDOW_RECORDS = 128;
+/**
+ * The last few records wait for the next bytes, so that the tokenizer seldom meets the window's end. V8 compiles it
+ * again for each new place at which it does.
+ */
+const MAX_DEFERRED_BYTES = 16 * 1024;
 const COMMA = 0x2c;
 const OPEN_ARRAY = 0x5b;
 const CLOSE_ARRAY = 0x5d;
@@ -93,6 +98,7 @@ export class RecordScanner {
       const end = this.step(at);
       if (end === undefined) break;
       at = skipSpace(window.bytes, end);
+      if (window.length - at < Math.min(4 * this.lastRecordBytes, MAX_DEFERRED_BYTES) && !this.isLast) break;
     }
     checkUtf8(window, at);
     return at;

@@ -26,22 +26,6 @@ export class Tape {
   cells = new Int32Array(256);
   length = 0;
 
-  push(kind: number, start: number, end: number, detail: number): void {
-    if (this.length === this.cells.length) this.grow();
-    const { cells, length } = this;
-    cells[length] = kind;
-    cells[length + 1] = start;
-    cells[length + 2] = end;
-    cells[length + 3] = detail;
-    this.length = length + STEP;
-  }
-
-  /** Ends a container, all of whose children have been pushed. */
-  close(token: number, end: number): void {
-    this.cells[token + 2] = end;
-    this.cells[token + 3] = this.length;
-  }
-
   kind(token: number): number {
     return this.cells[token];
   }
@@ -69,11 +53,35 @@ export class Tape {
     return this.window.placeOf(this.start(token) - Number(isString(this.kind(token))));
   }
 
-  private grow(): void {
+  /** Returns the new `cells`. */
+  grow(): Int32Array<ArrayBuffer> {
     const cells = new Int32Array(this.cells.length * 2);
     cells.set(this.cells);
     this.cells = cells;
+    return cells;
   }
+}
+
+export function writeToken(
+  cells: Int32Array,
+  token: number,
+  kind: number,
+  start: number,
+  end: number,
+  detail: number,
+): void {
+  cells[token] = kind;
+  cells[(token + 1) | 0] = start;
+  cells[(token + 2) | 0] = end;
+  cells[(token + 3) | 0] = detail;
+}
+
+/** Ends a container, whose children reach up to the token `after`. Returns the detail that it had while it was open. */
+export function closeToken(cells: Int32Array, token: number, end: number, after: number): number {
+  const detail = cells[token + 3];
+  cells[token + 2] = end;
+  cells[token + 3] = after;
+  return detail;
 }
 
 export function isString(kind: number): boolean {

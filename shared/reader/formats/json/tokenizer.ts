@@ -1,7 +1,9 @@
 import type { Limits } from '../../options.ts';
+import { firstMarked, skipDigits } from '../../text/ascii.ts';
 import { deepNestingError, longRecordError, longStringError, syntaxError } from './errors.ts';
 import {
   ARRAY,
+  closeToken,
   ESCAPED_STRING,
   FALSE,
   FRACTION,
@@ -14,6 +16,7 @@ import {
   STRING,
   type Tape,
   TRUE,
+  writeToken,
 } from './tape.ts';
 import { ESCAPED_BYTES, HEX_VALUES } from './text.ts';
 import type { Window } from './window.ts';
@@ -22,11 +25,25 @@ import type { Window } from './window.ts';
 
 /** Thrown inside the tokenizer when the window ends before the record does. */
 const UNFINISHED = Symbol('unfinished');
-/** Whatever the limits allow, the call stack must hold it. */
+/** Whatever the limits allow, the call stack of those who walk the tokens must hold it. */
 const MAX_DEPTH = 500;
 /** A value takes far more room in memory than in the file, so a record's values are limited too. */
 const BYTES_PER_VALUE = 16;
 const MIN_VALUE_LIMIT = 1024 * 1024;
+const NO_CONTAINER = -1;
+
+const WORD_KINDS = {
+  null: NULL,
+  true: TRUE,
+  false: FALSE,
+  NaN: NON_FINITE,
+  Infinity: NON_FINITE,
+  '-Infinity': NON_FINITE,
+};
+/** By first byte. */
+const WORDS = new Array<{ letters: number[]; kind: number } | undefined>(256).fill(undefined);
+for (const [word, kind] of Object.entries(WORD_KINDS))
+  WORDS[word.charCodeAt(0)] = { letters: [...Buffer.from(word)], kind };
 
 export function skipSpace(bytes: Uint8Array, from: number): number {
   let at = from;
@@ -40,6 +57,15 @@ function isDigit(byte: number): boolean {
   return (byte - 0x30) >>> 0 <= 9;
 }
 
+/** The next quote, backslash or control character, found four bytes at a time: its top bit is set in `stops`. */
+function findStop(view: DataView, from: number): number {
+  for (let at = from; ; at = (at + 4) | 0) {
+    const word = view.getInt32(at, true);
+    const stops = (((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & ~word & 0x80808080;
+    if (stops !== 0) return (at + firstMarked(stops)) | 0;
+  }
+}
+
 /**
  * Checks one record's syntax and writes its tokens. A comma before a closing bracket is allowed, as it leaves no doubt.
  */
@@ -49,8 +75,6 @@ export class Tokenizer {
   private readonly maxDepth: number;
   private readonly maxStringBytes: number;
   private readonly maxValues: number;
-  private recordStart = 0;
-  private maxTapeLength = 0;
 
   constructor(tape: Tape, limits: Limits) {
     this.tape = tape;
@@ -62,99 +86,91 @@ export class Tokenizer {
 
   /** Returns where the record ends, or undefined, having written nothing, if the window ends first. */
   record(start: number): number | undefined {
-    const { length } = this.tape;
-    this.recordStart = start;
-    this.maxTapeLength = length + this.maxValues * STEP;
     try {
-      return this.value(start, 1);
+      return this.tokens(start);
     } catch (error) {
       if (error !== UNFINISHED) throw error;
-      this.tape.length = length;
       return undefined;
     }
   }
 
-  private value(at: number, depth: number): number {
-    const byte = this.window.bytes[at];
-    if (byte === 0x22 /* " */) return this.string(at + 1);
-    if (isDigit(byte)) return this.number(at, at);
-    if (byte === 0x7b /* { */) return this.object(at, depth);
-    if (byte === 0x5b /* [ */) return this.array(at, depth);
-    if (byte === 0x6e /* n */) return this.word(at, 'null', NULL);
-    if (byte === 0x74 /* t */) return this.word(at, 'true', TRUE);
-    if (byte === 0x66 /* f */) return this.word(at, 'false', FALSE);
-    if (byte === 0x4e /* N */) return this.word(at, 'NaN', NON_FINITE);
-    if (byte === 0x49 /* I */) return this.word(at, 'Infinity', NON_FINITE);
-    if (byte !== 0x2d /* - */) this.fail(at, 'a value');
-    return this.window.bytes[at + 1] === 0x49 ? this.word(at, '-Infinity', NON_FINITE) : this.number(at, at + 1);
-  }
-
-  private object(start: number, depth: number): number {
-    const { bytes } = this.window;
-    const token = this.open(OBJECT, start, depth);
-    let at = skipSpace(bytes, start + 1);
-    while (bytes[at] !== 0x7d /* } */) {
-      if (bytes[at] !== 0x22) this.fail(at, 'a key in double quotes');
-      at = skipSpace(bytes, this.string(at + 1));
-      if (bytes[at] !== 0x3a /* : */) this.fail(at, 'a colon');
-      at = skipSpace(bytes, at + 1);
-      // The commonest values are spared a call, which V8 cannot inline as it recurses.
-      if (bytes[at] === 0x22) at = this.string(at + 1);
-      else at = isDigit(bytes[at]) ? this.number(at, at) : this.value(at, depth + 1);
-      at = skipSpace(bytes, at);
-      if (bytes[at] === 0x2c /* , */) at = this.nextItem(at);
-      else if (bytes[at] !== 0x7d) this.fail(at, 'a comma or }');
-    }
-    this.tape.close(token, at + 1);
-    return at + 1;
-  }
-
-  private array(start: number, depth: number): number {
-    const { bytes } = this.window;
-    const token = this.open(ARRAY, start, depth);
-    let at = skipSpace(bytes, start + 1);
-    while (bytes[at] !== 0x5d /* ] */) {
-      at = skipSpace(bytes, this.value(at, depth + 1));
-      if (bytes[at] === 0x2c) at = this.nextItem(at);
-      else if (bytes[at] !== 0x5d) this.fail(at, 'a comma or ]');
-    }
-    this.tape.close(token, at + 1);
-    return at + 1;
-  }
-
-  private open(kind: number, start: number, depth: number): number {
-    if (depth > this.maxDepth) throw deepNestingError(this.window.placeOf(start), this.maxDepth);
-    this.tape.push(kind, start, 0, 0);
-    return this.tape.length - STEP;
-  }
-
-  private nextItem(comma: number): number {
-    if (this.tape.length > this.maxTapeLength) this.failForValues();
-    return skipSpace(this.window.bytes, comma + 1);
-  }
-
-  private string(start: number): number {
-    const { view } = this.window;
-    let kind = STRING;
-    let at = start;
-    for (;;) {
-      // Four bytes at a time: a byte's top bit is set in `stops` if it is a quote, a backslash or a control character.
-      const word = view.getInt32(at, true);
-      const quotes = ((word ^ 0x02020202) - 0x21212121) | 0;
-      const backslashes = ((word ^ 0x5c5c5c5c) - 0x01010101) | 0;
-      const stops = (quotes | backslashes) & ~word & 0x80808080;
-      if (stops === 0) {
-        at += 4;
-        continue;
+  /**
+   * Each turn takes a key if one is due, a value or an opening bracket, and the marks after it. One loop keeps its state
+   * in registers, and is twice as fast as functions that call each other. An open container's detail is its parent.
+   */
+  private tokens(start: number): number {
+    const { tape, window } = this;
+    const { bytes, view } = window;
+    let { cells, length } = tape;
+    const maxLength = length + this.maxValues * STEP;
+    let container = NO_CONTAINER;
+    let closer = 0;
+    let depth = 0;
+    for (let at = start; ; ) {
+      if (length + 2 * STEP > cells.length) cells = tape.grow();
+      if (closer === 0x7d /* } */) {
+        if (bytes[at] !== 0x22 /* " */) this.fail(at, 'a key in double quotes');
+        at = this.string(view, at + 1, cells, length);
+        length += STEP;
+        if (bytes[at] !== 0x3a /* : */) at = this.colon(at);
+        at = skipSpace(bytes, at + 1);
       }
-      at += (31 - Math.clz32(stops & -stops)) >> 3;
-      if (view.getUint8(at) === 0x22) break;
-      at = this.escape(at);
+
+      const byte = bytes[at];
+      const opens = (byte | 0x20) === 0x7b; /* { or [ */
+      if (byte === 0x22) at = this.string(view, at + 1, cells, length);
+      else if (isDigit(byte)) at = this.number(view, at, at, cells, length);
+      else if (!opens) at = this.signedOrWord(at, cells, length);
+      else {
+        if (++depth > this.maxDepth) throw deepNestingError(window.placeOf(at), this.maxDepth);
+        writeToken(cells, length, byte === 0x7b ? OBJECT : ARRAY, at++, 0, container);
+        container = length;
+        closer = byte + 2;
+      }
+      length += STEP;
+
+      for (let needsComma = !opens; ; needsComma = true) {
+        if (container === NO_CONTAINER) {
+          tape.length = length;
+          return at;
+        }
+        if (bytes[at] !== 0x2c /* , */) at = skipSpace(bytes, at);
+        if (needsComma && bytes[at] === 0x2c) {
+          if (length > maxLength) this.failForValues(start);
+          at = skipSpace(bytes, at + 1);
+        } else if (needsComma && bytes[at] !== closer) this.fail(at, `a comma or ${String.fromCharCode(closer)}`);
+        if (bytes[at] !== closer) break;
+        container = closeToken(cells, container, ++at, length);
+        closer = container !== NO_CONTAINER && cells[container] === OBJECT ? 0x7d : 0x5d /* ] */;
+        depth--;
+      }
+    }
+  }
+
+  private colon(from: number): number {
+    const at = skipSpace(this.window.bytes, from);
+    if (this.window.bytes[at] !== 0x3a) this.fail(at, 'a colon');
+    return at;
+  }
+
+  /** Like `number` and `signedOrWord`, it writes a token and returns the position after it. */
+  private string(view: DataView, start: number, cells: Int32Array, token: number): number {
+    let end = findStop(view, start);
+    let kind = STRING;
+    if (view.getUint8(end) !== 0x22) {
+      end = this.closingQuote(end);
       kind = ESCAPED_STRING;
     }
-    if (at - start > this.maxStringBytes) throw longStringError(this.window.placeOf(start - 1), this.maxStringBytes);
-    this.tape.push(kind, start, at, 0);
-    return at + 1;
+    if (end - start > this.maxStringBytes) throw longStringError(this.window.placeOf(start - 1), this.maxStringBytes);
+    writeToken(cells, token, kind, start, end, 0);
+    return end + 1;
+  }
+
+  private closingQuote(firstEscape: number): number {
+    const { view } = this.window;
+    let at = firstEscape;
+    while (view.getUint8(at) !== 0x22) at = findStop(view, this.escape(at));
+    return at;
   }
 
   private escape(at: number): number {
@@ -168,47 +184,54 @@ export class Tokenizer {
     return at + 6;
   }
 
-  private number(start: number, firstDigit: number): number {
-    const { bytes } = this.window;
-    const wholeEnd = this.digits(firstDigit);
-    if (bytes[firstDigit] === 0x30 && wholeEnd > firstDigit + 1) this.fail(start, 'a number with no leading zero');
+  private number(view: DataView, start: number, firstDigit: number, cells: Int32Array, token: number): number {
+    const wholeEnd = this.digits(view, firstDigit);
+    if (view.getUint8(firstDigit) === 0x30 && wholeEnd > firstDigit + 1)
+      this.fail(start, 'a number with no leading zero');
     let kind = INTEGER;
     let at = wholeEnd;
-    if (bytes[at] === 0x2e /* . */) {
+    if (view.getUint8(at) === 0x2e /* . */) {
       kind = FRACTION;
-      at = this.digits(at + 1);
+      at = this.digits(view, at + 1);
     }
-    if ((bytes[at] | 0x20) === 0x65 /* e or E */) {
+    if ((view.getUint8(at) | 0x20) === 0x65 /* e or E */) {
       kind = SCIENTIFIC;
-      at = this.digits(bytes[at + 1] === 0x2b /* + */ || bytes[at + 1] === 0x2d ? at + 2 : at + 1);
+      at = this.exponent(view, at + 1);
     }
-    this.tape.push(kind, start, at, wholeEnd);
+    writeToken(cells, token, kind, start, at, wholeEnd);
     return at;
   }
 
-  private digits(start: number): number {
-    const { bytes } = this.window;
-    let at = start;
-    while (isDigit(bytes[at])) at++;
-    if (at === start) this.fail(at, 'a digit');
-    return at;
+  private exponent(view: DataView, start: number): number {
+    const isSigned = view.getUint8(start) === 0x2b /* + */ || view.getUint8(start) === 0x2d; /* - */
+    return this.digits(view, isSigned ? start + 1 : start);
   }
 
-  private word(start: number, word: string, kind: number): number {
-    const { bytes, length } = this.window;
-    for (let index = 1; index < word.length; index++) {
-      if (bytes[start + index] !== word.charCodeAt(index))
-        this.fail(start + index < length ? start : length, 'a value');
+  private digits(view: DataView, start: number): number {
+    const end = skipDigits(view, start);
+    if (end === start) this.fail(start, 'a digit');
+    return end;
+  }
+
+  private signedOrWord(start: number, cells: Int32Array, token: number): number {
+    const { bytes, view, length } = this.window;
+    const first = bytes[start];
+    if (first === 0x2d && bytes[start + 1] !== 0x49 /* I */) return this.number(view, start, start + 1, cells, token);
+    const word = WORDS[first];
+    if (word === undefined) this.fail(start, 'a value');
+    const { letters, kind } = word;
+    for (let index = 1; index < letters.length; index++) {
+      if (bytes[start + index] !== letters[index]) this.fail(start + index < length ? start : length, 'a value');
     }
-    this.tape.push(kind, start, start + word.length, 0);
-    return start + word.length;
+    writeToken(cells, token, kind, start, start + letters.length, 0);
+    return start + letters.length;
   }
 
   private fail(at: number, expected: string): never {
     throw at >= this.window.length ? UNFINISHED : syntaxError(this.window, at, expected);
   }
 
-  private failForValues(): never {
-    throw longRecordError(this.window.placeOf(this.recordStart), `holds more than ${this.maxValues} keys and values`);
+  private failForValues(recordStart: number): never {
+    throw longRecordError(this.window.placeOf(recordStart), `holds more than ${this.maxValues} keys and values`);
   }
 }

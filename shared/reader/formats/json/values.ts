@@ -84,7 +84,7 @@ function attempter(type: DataType, target: Target): Attempt {
 export function quickInteger(tape: Tape, token: number, isTime: boolean): number {
   const start = tape.start(token);
   const end = tape.end(token);
-  if (isTime) return isString(tape.kind(token)) ? quickMicros(tape.window.bytes, start, end) : Number.NaN;
+  if (isTime) return isString(tape.kind(token)) ? quickMicros(tape.window.view, start, end) : Number.NaN;
   const isShort = tape.kind(token) === INTEGER && end - start <= EXACT_DIGITS;
   return isShort ? quickDouble(tape.window.bytes, start, end) : Number.NaN;
 }

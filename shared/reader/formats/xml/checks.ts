@@ -10,6 +10,7 @@ import {
   type TypeCheck,
   typeFault,
 } from '../../bad-rows.ts';
+import { type ColumnCheck, columnChecks } from '../../column-checks.ts';
 import type { ReadOptions } from '../../options.ts';
 import { cellTester } from '../../text/cell-tester.ts';
 import { isZeroDate } from '../../text/date-time.ts';
@@ -24,7 +25,7 @@ type Tester = (elements: readonly Element[]) => Element | undefined;
 /** Takes out the rows that fail `required` or `typeChecks`, so that neither the types nor the batches see them. */
 export class RowFilter {
   readonly badRows: BadRows = { count: 0, malformed: 0, examples: [] };
-  private readonly checks: { column: string; isRequired: boolean; typed?: TypeCheck; test?: Tester }[];
+  private readonly checks: (ColumnCheck & { test?: Tester })[];
   /** By key: the column that it feeds. */
   private readonly columns = new Map<string, string>();
   private readonly options: ReadOptions;
@@ -32,14 +33,12 @@ export class RowFilter {
   private readonly onBadRow: OnBadRow | undefined;
 
   constructor(options: ReadOptions, onBadRow?: OnBadRow) {
-    const { required = [], typeChecks = [] } = options;
     this.options = options;
     this.parsers = parsersFor(options);
     this.onBadRow = onBadRow;
-    this.checks = [...new Set([...required, ...typeChecks.map(({ column }) => column)])].map((column) => {
-      const typed = typeChecks.findLast((check) => check.column === column);
-      const test = typed && this.tester(typed.type, typed.wider, typed);
-      return { column, isRequired: required.includes(column), typed, test };
+    this.checks = columnChecks(options).map((check) => {
+      const { typed } = check;
+      return { ...check, test: typed && this.tester(typed.type, typed.wider, typed) };
     });
   }
 
