@@ -8,7 +8,9 @@
  *
  *     #<id>            the version after the commit with this id, while the journal is in HEAD
  *     <name>#<id>      the same, once the journal is saved under that name
- *     <version>#2#0    the first child of its third child, if some change falls there
+ *     <version>#2#0    the first child of its third child, if its commit changed that
+ *
+ * A child is named after the last commit that changed it, so that later versions share it as they would a stored shard.
  */
 import { compareText } from '../schema/order.ts';
 import { type Child, type Entry, inKeyOrder, merge, type Shard, shareOut } from './shard.ts';
@@ -26,6 +28,8 @@ export interface Journal {
 interface Patch {
   shard: string;
   changes: Entry[];
+  /** The id of the latest commit that made one of these changes. */
+  lastCommitOf(changes: readonly Entry[]): string;
 }
 
 /** Whether this names a version in a journal, or a part of one, rather than a stored shard. */
@@ -77,10 +81,12 @@ export class JournalReader {
     const patch = await this.#patchOf(name);
     const shard = await this.#load(patch.shard);
     if ('entries' in shard) return { entries: merge(shard.entries, patch.changes) };
-    const children = shareOut(shard.children, patch.changes).map(([first], index): Child => {
-      const [firstKey] = shard.children[index];
-      if (!first) return shard.children[index];
-      return [compareText(first[0], firstKey) < 0 ? first[0] : firstKey, name + SEPARATOR + index];
+    const [saved, , ...path] = name.split(SEPARATOR);
+    const children = shareOut(shard.children, patch.changes).map((share, index): Child => {
+      if (share.length === 0) return shard.children[index];
+      const [[firstKey], [firstChanged]] = [shard.children[index], share[0]];
+      const child = [saved, patch.lastCommitOf(share), ...path, index].join(SEPARATOR);
+      return [compareText(firstChanged, firstKey) < 0 ? firstChanged : firstKey, child];
     });
     return { children };
   }
@@ -96,10 +102,15 @@ export class JournalReader {
     const { base, entries } = await this.journalOf(name);
     const commits = entries.slice(0, entries.findIndex(([other]) => other === id) + 1);
     const latest = new Map(commits.flatMap(([, changes]) => changes));
-    let patch: Patch = { shard: base, changes: inKeyOrder(latest).map(([key, value]) => [key, value ?? undefined]) };
+    const lastChanged = new Map(commits.flatMap(([, changes], at) => changes.map(([key]) => [key, at])));
+    let patch: Patch = {
+      shard: base,
+      changes: inKeyOrder(latest).map(([key, value]) => [key, value ?? undefined]),
+      lastCommitOf: (changes) => commits[Math.max(...changes.map(([key]) => lastChanged.get(key) as number))][0],
+    };
     for (const index of path.map(Number)) {
       const { children } = (await this.#load(patch.shard)) as { children: Child[] };
-      patch = { shard: children[index][1], changes: shareOut(children, patch.changes)[index] };
+      patch = { ...patch, shard: children[index][1], changes: shareOut(children, patch.changes)[index] };
     }
     return patch;
   }

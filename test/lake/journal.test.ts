@@ -57,3 +57,28 @@ test('every version in a journal reads as the sorted map that it was, in HEAD, s
     { seed: 5, numRuns: 60 },
   );
 });
+
+test("a journal's versions share the shards that a commit left alone, so that a walk of them all reads each few times", async () => {
+  const store = new MemoryStore();
+  const open = () => new ShardTree(store, 's3://b/s', undefined, { entries: 40, children: 400 });
+  const keyOf = (n: number) => `k${String(n).padStart(4, '0')}`;
+  const base = await open().update(null, new Map(Array.from({ length: 1500 }, (_, n) => [keyOf(n), 0])), newName);
+  let journal = { base, entries: [] };
+  const roots = Array.from({ length: 50 }, (_, commit) => {
+    const changes = [0, 500, 1000].map((start): [string, number] => [keyOf(start + commit * 10), 1]);
+    const next = withCommit(journal, newName(), changes);
+    journal = next.journal;
+    return `saved${next.root}`;
+  });
+  await open().saveJournal('saved', journal);
+
+  let reads = 0;
+  const read = store.read.bind(store);
+  store.read = (...request) => {
+    reads++;
+    return read(...request);
+  };
+  const [tree, seen] = [open(), new Set<string>()];
+  for (const root of [base, ...roots]) await collect(tree.visit(root, seen));
+  expect(reads).toBeLessThan(2 * store.objects.size);
+});
