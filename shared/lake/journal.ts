@@ -42,6 +42,12 @@ export function isInHead(version: string): boolean {
   return version.startsWith(SEPARATOR);
 }
 
+/** False for a journal that is damaged. */
+export function hasVersion(journal: Partial<Journal> | undefined, version: string): journal is Journal {
+  const [, id] = version.split(SEPARATOR);
+  return typeof journal?.base === 'string' && journal.entries?.some((entry) => entry[0] === id) === true;
+}
+
 /** The journal with one more commit, and the name of the version after it. */
 export function withCommit(
   { base, entries }: Journal,
@@ -58,11 +64,13 @@ export function changedKeys({ entries }: Journal): string[] {
 
 export class JournalReader {
   readonly #load: (name: string) => Promise<Shard>;
+  readonly #damage: (name: string, problem: string) => Promise<Error>;
   /** By the id of each commit in them. */
   readonly #inHead = new Map<string, Journal>();
 
-  constructor(load: (name: string) => Promise<Shard>) {
+  constructor(load: (name: string) => Promise<Shard>, damage: (name: string, problem: string) => Promise<Error>) {
     this.#load = load;
+    this.#damage = damage;
   }
 
   /** Makes the versions in a HEAD's journal readable. */
@@ -72,9 +80,10 @@ export class JournalReader {
 
   async journalOf(name: string): Promise<Journal> {
     const [saved, id] = name.split(SEPARATOR);
-    const journal = saved ? await this.#load(saved) : this.#inHead.get(id);
-    if (!journal) throw new Error(`Version ${name} was not read from this table's HEAD`);
-    return journal as Journal;
+    const journal = saved ? ((await this.#load(saved)) as Partial<Journal>) : this.#inHead.get(id);
+    if (hasVersion(journal, name)) return journal;
+    if (!saved) throw new Error(`Version ${name} was not read from this table's HEAD`);
+    throw await this.#damage(saved, 'it lacks part of its journal');
   }
 
   async read(name: string): Promise<Shard> {

@@ -28,7 +28,10 @@ const REQUESTS_IN_FLIGHT = 8;
  * and shares every shard that a change did not touch with the version before.
  */
 export class ShardTree {
-  readonly journals = new JournalReader((name) => this.load(name));
+  readonly journals = new JournalReader(
+    (name) => this.load(name),
+    (name, problem) => this.damage(name, problem),
+  );
   readonly #store: Store;
   readonly #folderUrl: string;
   readonly #explain: ExplainDamage;
@@ -55,8 +58,9 @@ export class ShardTree {
   }
 
   /** The error for a version whose shards can be read, but whose entries do not agree. */
-  damage(root: string | null, problem: string): Promise<Error> {
-    return this.#explain(damaged(this.urlOf(String(root)), problem), false);
+  async damage(root: string | null, problem: string): Promise<Error> {
+    const [url] = await this.urlsOf(String(root));
+    return this.#explain(damaged(url, problem), false);
   }
 
   async get(root: string | null, key: string): Promise<unknown> {

@@ -6,6 +6,7 @@ import type { Store } from '../store/store.ts';
 import { DamagedStateError, damaged } from './documents.ts';
 import { type Epoch, newObjectName } from './epochs.ts';
 import { EMPTY_HEAD, type Head } from './head.ts';
+import { hasVersion, isInHead } from './journal.ts';
 import { hasHadHead } from './lost-head.ts';
 import { copyOf, type ServedRecord } from './records.ts';
 import type { ShardCache } from './shard-cache.ts';
@@ -164,7 +165,9 @@ export function stateUrlOf(lakeUrl: string, table: string): string {
 
 function isWhole({ epoch, state, claims, pins, warnings }: Head): boolean {
   const parts = [epoch, state?.snapshot?.root, state?.schema?.columns, state?.counts, claims, pins, warnings];
-  return parts.every((part) => part !== undefined);
+  if (parts.some((part) => part === undefined)) return false;
+  const { root } = state.snapshot;
+  return root === null || !isInHead(root) || hasVersion(state.journal, root);
 }
 
 /** A partition's copies share a folder, as Spectrum demands. Nothing that a user wrote goes into the path. */

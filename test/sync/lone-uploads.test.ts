@@ -87,6 +87,31 @@ describe("the index's journal", () => {
     },
   );
 
+  describe.each([
+    ['its base', (journal) => delete journal.base],
+    ['its last commit', (journal) => journal.entries.pop()],
+  ])('that lacks %s', (_, damage) => {
+    it.each(['in HEAD', 'saved'])('is damage when %s, and nothing is deleted', async (place) => {
+      const { store, options, upload, announce, names, holding } = newFeed();
+      for (const name of 'abc') await upload(name);
+      await manifest('t', options);
+      if (place === 'saved') {
+        await store.write(`${SOURCE}/t/wider.csv`, Buffer.from('name,more\nd,1\n'));
+        await announce('t/wider.csv');
+      }
+      const [url] = holding('"base"');
+      const document = JSON.parse(Buffer.from(store.objects.get(url).bytes).toString());
+      damage(place === 'saved' ? document : document.state.journal);
+      await store.write(url, Buffer.from(JSON.stringify(document)));
+
+      await expect(names('3')).rejects.toThrow(`${url} is part of the lake's state, and is damaged`);
+      expect(await gc({ ...options, graceMs: 0 })).toMatchObject({
+        deleted_objects: 0,
+        damaged_tables: [{ table: 't' }],
+      });
+    });
+  });
+
   it('raises the format version, and is not kept in a lake that release 0.1.0 founded', async () => {
     const versionOf = ({ objects }, lake: string) =>
       JSON.parse(Buffer.from(objects.get(`${lake}/_landfall/lake.json`).bytes).toString()).formatVersion;
