@@ -184,7 +184,9 @@ export class Draft {
     const committedMs = this.#table.lake.clock.now();
     if (previous.sequence > 0)
       this.set(HISTORY, historyKey(previous.sequence), { ...previous, supersededMs: committedMs });
-    const state = await this.#save(epoch, mayJournal);
+    // With no manifests, only the history in its shards can show that a table has lost its HEAD (see lost-head.ts).
+    const hasManifests = (this.current?.totals ?? this.#totals).fileCount > 0;
+    const state = await this.#save(epoch, mayJournal && hasManifests);
     const counts = { filesAdded: this.#filesAdded, filesRemoved: this.#filesRemoved };
     const sequence = previous.sequence + 1;
     return { ...state, snapshot: { ...state.snapshot, ...counts, sequence, committedMs, operation, schemaChanges } };

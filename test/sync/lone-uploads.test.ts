@@ -87,6 +87,20 @@ describe("the index's journal", () => {
     },
   );
 
+  it("does not hide the loss of an emptied table's HEAD, which would let clean-up delete a pin's rows", async () => {
+    const { store, options, announce } = newFeed();
+    await store.write(`${SOURCE}/t/a.csv`, Buffer.from('name\na\n'));
+    await announce('t/a.csv');
+    await manifest('t', options);
+    await store.delete([`${SOURCE}/t/a.csv`]);
+    await announce('t/a.csv');
+    await store.delete([`${LAKE}/t/_landfall/HEAD`]);
+    expect(await gc({ ...options, graceMs: 0 })).toMatchObject({
+      deleted_objects: 0,
+      damaged_tables: [{ table: 't' }],
+    });
+  });
+
   describe.each([
     ['its base', (journal) => delete journal.base],
     ['its last commit', (journal) => journal.entries.pop()],
