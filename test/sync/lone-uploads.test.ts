@@ -146,14 +146,19 @@ describe("the index's journal", () => {
 });
 
 describe("a large table's entry in Glue", () => {
-  /** No count of this table reaches its next hundredth with one more file. */
+  /** No count of a table of this many files reaches its next hundredth with one more, whatever a file's size. */
+  const step = (count: number) => Math.floor(Math.log(count) / Math.log(1.01));
+  const FILES = [401, 402, 403, 404].find((files) =>
+    [1, parquetOf('a').length].every((each) => step(files * each) === step((files + 1) * each)),
+  );
+
   async function largeTable() {
     const glue = new FakeGlue();
     const feed = newFeed(glue);
-    for (let file = 0; file < 401; file++) await feed.put(`t/day=1/${file}.parquet`, 'a');
+    for (let file = 0; file < FILES; file++) await feed.put(`t/day=1/${file}.parquet`, 'a');
     await scan(SOURCE, { ...feed.options, catalog: glue.catalog });
     glue.calls.length = 0;
-    const counts = () => [glue.table('t'), ...glue.partitions('t')].map(({ Parameters }) => Parameters.numRows);
+    const counts = () => [glue.table('t'), ...glue.partitions('t')].map(({ Parameters }) => Number(Parameters.numRows));
     return { ...feed, glue, counts };
   }
 
@@ -161,26 +166,26 @@ describe("a large table's entry in Glue", () => {
     const { glue, upload, counts, schedule, drain } = await largeTable();
     await upload('b', 't/day=1/b.parquet');
     expect(glue.calls.map(({ action }) => action)).toEqual(['BatchGetPartition', 'BatchUpdatePartition']);
-    expect(counts()).toEqual(['401', '402']);
-    for (let file = 403; file < 412; file++) {
+    expect(counts()).toEqual([FILES, FILES + 1]);
+    for (let file = FILES + 2; file < 412; file++) {
       await upload('b', `t/day=1/${file}.parquet`);
-      expect(Number(counts()[0])).toBeGreaterThan(file / 1.01);
+      expect(counts()[0]).toBeGreaterThan(file / 1.01);
     }
     await schedule();
     await drain();
-    expect(counts()).toEqual(['411', '411']);
+    expect(counts()).toEqual([411, 411]);
   });
 
   it('gains a new partition at once', async () => {
     const { upload, counts } = await largeTable();
     await upload('b', 't/day=2/b.parquet');
-    expect(counts()).toEqual(['402', '401', '1']);
+    expect(counts()).toEqual([FILES + 1, FILES, 1]);
   });
 
   it('is created again if someone has dropped it', async () => {
     const { glue, upload, counts } = await largeTable();
     await glue.catalog.deleteTable('t', async () => new AbortController().signal);
     await upload('b', 't/day=1/b.parquet');
-    expect(counts()).toEqual(['402', '402']);
+    expect(counts()).toEqual([FILES + 1, FILES + 1]);
   });
 });
