@@ -1,12 +1,12 @@
 import { unique } from '../collections.ts';
 import { DEFAULT_MAX_TABLES } from '../config/settings.ts';
-import type { SheetTable } from '../config/sheet-tables.ts';
 import { placePath } from '../lake/routing.ts';
 import type { IngestBatch } from './batch.ts';
 import type { SourceInProgress } from './checkpoint.ts';
 import type { ProfiledFile, ProfileRequest, ReadOverrides } from './parse/profile-source.ts';
 import type { ParseRequest } from './parse/tasks.ts';
 import { tooManyTables } from './schema/holds.ts';
+import { registerSheetTables } from './sheet-tables.ts';
 
 type Again = NonNullable<ProfileRequest['again']>;
 
@@ -17,6 +17,7 @@ export async function profileSources(batch: IngestBatch): Promise<void> {
     batch,
     new Map(unprofiled.map((source) => [source, source.header && [[0, { header: source.header }]]])),
   );
+  await registerSheetTables(batch);
   await registerTables(batch);
 }
 
@@ -53,7 +54,6 @@ async function profile(batch: IngestBatch, wanted: ReadonlyMap<SourceInProgress,
 /** Adds the tables that the files feed to the lake. Files of a table for which `maxTables` leaves no room are held. */
 async function registerTables({ lake, sources }: IngestBatch): Promise<void> {
   const files = [...sources].flatMap((source) => source.files);
-  await lake.registerSheetTables(files.flatMap(sheetTableOf));
   // A manifest can come before any of its files, and must be recorded in their table.
   const manifests = [...sources].filter(
     ({ key, files }) => files[0]?.kind !== 'data' && placePath(lake, key).isManifest,
@@ -68,8 +68,4 @@ async function registerTables({ lake, sources }: IngestBatch): Promise<void> {
       files[index] = { kind: 'held', member: file.member, hold: tooManyTables(file.table, limit) };
     }
   }
-}
-
-function sheetTableOf(file: ProfiledFile): SheetTable[] {
-  return file.kind !== 'ignored' && file.table && file.workbookTable ? [[file.table, file.workbookTable]] : [];
 }

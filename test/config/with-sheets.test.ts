@@ -117,3 +117,22 @@ test('dates with no style and amounts with a sign give a warning, until their co
   const columns = { order_date: 'bigint', shipped: 'double', price: 'string', share: 'string' };
   expect((await scan({ config: { columns } })).warnings).toEqual([]);
 });
+
+test.each(['sheet', 'folder'])(
+  "a %s whose table's name is taken is held, until the folder is sent elsewhere",
+  async (second) => {
+    const [workbook, folder] = [{ 't/1.xlsx': staff(1) }, { 't_left/a.csv': 'id,ssn\n5,open\n' }];
+    const { scan, put } = newLake(second === 'sheet' ? folder : workbook);
+    const t = { drop: ['ssn'], mode: 'replace' };
+    await scan({ config: { tables: { t } } });
+    put(second === 'sheet' ? workbook : folder);
+    const rowsByTable = async ({ tables }) =>
+      Object.fromEntries(await Promise.all(tables.map(async (table) => [table.name, await servedRows(table)])));
+    const clashing = await scan();
+    expect(clashing.held).toMatchObject([{ remedy: expect.stringContaining('another table with "patterns"') }]);
+    expect(await rowsByTable(clashing)).toEqual({ t: ['1'], t_left: [second === 'sheet' ? '5|open' : '11'] });
+
+    const mended = await scan({ config: { tables: { t, other: { patterns: ['t_left/*'] } } } });
+    expect([mended.held, await rowsByTable(mended)]).toEqual([[], { other: ['5|open'], t: ['1'], t_left: ['11'] }]);
+  },
+);

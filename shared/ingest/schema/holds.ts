@@ -231,3 +231,17 @@ export function staysText(table: string, column: string, type: DataType, setting
   const first = setting ? `set tables.${table}.${setting} and ` : '';
   return `column ${column} reads as ${formatType(type)}, but stays text as it was published; to retype it, ${first}${rebuild(table)}`;
 }
+
+export function sheetOfFolderName(table: string, workbookTable: string): Hold {
+  return {
+    reason: `this sheet's table would be ${table}, which other files already feed`,
+    remedy: `Send those files to another table with "patterns", or leave the sheet out with tables.${workbookTable}.sheets.`,
+  };
+}
+
+export function folderOfSheetName(table: string, workbookTable: string): Hold {
+  return {
+    reason: `table ${table} is that of a sheet in the workbooks of ${workbookTable}, whose settings it takes`,
+    remedy: `Send this file to another table with "patterns". To put it in this one, match it in tables.${table}.patterns.`,
+  };
+}
