@@ -2,7 +2,7 @@ const NO_BYTES = Buffer.alloc(0);
 const NO_VIEW = new DataView(NO_BYTES.buffer);
 const MIN_CAPACITY = 64;
 /** Past this length a call into the runtime beats a loop. */
-const LONG_COPY = 96;
+const LONG_COPY = 192;
 
 export function viewOf(bytes: ArrayBufferView): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
@@ -84,13 +84,15 @@ export class ByteBuffer {
     }
     this.reserve(count);
     const { view, length } = this;
-    if (count < 4) {
+    if (count < 8) {
       for (let done = 0; done < count; done++) view.setUint8(length + done, source.getUint8(start + done));
     } else {
-      for (let done = 0; done < count - 4; done += 4) {
-        view.setInt32(length + done, source.getInt32(start + done, true), true);
+      // The last eight bytes may overlap those before them.
+      for (let done = 0; done < count; done += 8) {
+        const at = Math.min(done, count - 8);
+        view.setInt32(length + at, source.getInt32(start + at, true), true);
+        view.setInt32(length + at + 4, source.getInt32(start + at + 4, true), true);
       }
-      view.setInt32(length + count - 4, source.getInt32(end - 4, true), true);
     }
     this.length = length + count;
   }

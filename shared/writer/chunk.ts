@@ -123,7 +123,7 @@ export class ChunkWriter {
     const isSmall = values.count < MIN_DICTIONARY_VALUES && dictionary.entries.length < 1024;
     if (this.pagedValues > 0 || !(hasFewRepeats || isSmall)) {
       this.closePage();
-      chunk.dictionaryPage = this.counted(dictionaryPage(dictionary.entries, this.isText, dictionary.count));
+      chunk.dictionaryPage = this.counted(dictionaryPage(dictionary.entries.contents(), this.isText, dictionary.count));
       this.includeInStats(dictionary.entries);
     }
     values.dropDictionary();
@@ -137,7 +137,7 @@ export class ChunkWriter {
     writeLevels(definitions, chunk.leaf.maxDefinition, values.count === definitions.length);
     const encoding = this.writeValues();
     const isText = this.isText && encoding === ENCODING.plain;
-    chunk.dataPages.push(this.counted(dataPage(body, isText, definitions.length, encoding)));
+    chunk.dataPages.push(this.counted(dataPage(body.contents(), isText, definitions.length, encoding)));
     chunk.levelCount += definitions.length;
     this.pagedValues += values.count;
     definitions.clear();

@@ -15,7 +15,7 @@ const compressed = new ByteBuffer();
 const header = new ByteBuffer();
 const thrift = new ThriftWriter(header);
 
-export function dataPage(body: ByteBuffer, isText: boolean, levelCount: number, encoding: number): Page {
+export function dataPage(body: Uint8Array, isText: boolean, levelCount: number, encoding: number): Page {
   return page(0, body, isText, () =>
     thrift.structField(5, () => {
       thrift.i32Field(1, levelCount);
@@ -26,7 +26,7 @@ export function dataPage(body: ByteBuffer, isText: boolean, levelCount: number, 
   );
 }
 
-export function dictionaryPage(body: ByteBuffer, isText: boolean, entryCount: number): Page {
+export function dictionaryPage(body: Uint8Array, isText: boolean, entryCount: number): Page {
   return page(2, body, isText, () =>
     thrift.structField(7, () => {
       thrift.i32Field(1, entryCount);
@@ -35,7 +35,7 @@ export function dictionaryPage(body: ByteBuffer, isText: boolean, entryCount: nu
   );
 }
 
-function page(pageType: number, body: ByteBuffer, isText: boolean, writeOwnHeader: () => void): Page {
+function page(pageType: number, body: Uint8Array, isText: boolean, writeOwnHeader: () => void): Page {
   header.length = compressed.length = 0;
   writeSnappy(compressed, body, isText);
   thrift.struct(() => {

@@ -11,6 +11,8 @@ interface Extremes {
   nanFree?: boolean;
 }
 
+const TOP_BIT = -0x80000000;
+
 /** The stats of some PLAIN values (a byte for each boolean). */
 export function statsOfPlain(plain: ByteBuffer, type: DataType, physical: Physical): ColumnStats {
   if (plain.length === 0) return {};
@@ -70,12 +72,16 @@ function int64Extremes(words: Int32Array): Extremes {
   let least = 0;
   let greatest = 0;
   for (let index = 2; index < words.length; index += 2) {
-    const low = words[index] >>> 0;
-    const high = words[index + 1];
-    if (high < words[least + 1] || (high === words[least + 1] && low < words[least] >>> 0)) least = index;
-    if (high > words[greatest + 1] || (high === words[greatest + 1] && low > words[greatest] >>> 0)) greatest = index;
+    if (isLess(words, greatest, index)) greatest = index;
+    if (isLess(words, index, least)) least = index;
   }
   return { minAt: least * 4, maxAt: greatest * 4 };
+}
+
+/** With its top bit flipped, a low word can be compared as a signed one. */
+function isLess(words: Int32Array, a: number, b: number): boolean {
+  const isLowLess = (words[a] ^ TOP_BIT) < (words[b] ^ TOP_BIT);
+  return words[a + 1] < words[b + 1] || (words[a + 1] === words[b + 1] && isLowLess);
 }
 
 function int128Extremes({ view, length }: ByteBuffer, width: number): Extremes {
@@ -94,14 +100,28 @@ function bytesExtremes({ view, length }: ByteBuffer): Extremes {
   let minAt = 0;
   let maxAt = 0;
   let maxBytes = 0;
+  let minHead = headOf(view, 0);
+  let maxHead = minHead;
   for (let at = 0; at < length; ) {
     const size = view.getInt32(at, true);
-    if (size > maxBytes) maxBytes = size;
-    if (comparePrefixed(view, at, maxAt) > 0) maxAt = at;
-    else if (comparePrefixed(view, at, minAt) < 0) minAt = at;
+    const head = headOf(view, at);
+    maxBytes = Math.max(maxBytes, size);
+    if (head >= maxHead && comparePrefixed(view, at, maxAt) > 0) {
+      maxAt = at;
+      maxHead = head;
+    } else if (head <= minHead && comparePrefixed(view, at, minAt) < 0) {
+      minAt = at;
+      minHead = head;
+    }
     at += 4 + size;
   }
   return { minAt, maxAt, maxBytes };
+}
+
+/** A value's first three bytes, filled up with zeros. They settle most comparisons. */
+function headOf(view: DataView, at: number): number {
+  const size = Math.min(view.getInt32(at, true), 3);
+  return (view.getInt32(at + size) << (24 - 8 * size)) & 0xffffff;
 }
 
 function comparePrefixed(view: DataView, a: number, b: number): number {

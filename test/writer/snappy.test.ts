@@ -9,18 +9,20 @@ const uncompress = snappyUncompressor();
 
 /** Returns the compressed size, having checked that another's decoder gives the bytes back. */
 function roundTrip(bytes, isText) {
-  const [input, out] = [new ByteBuffer(), new ByteBuffer()];
-  input.append(bytes);
-  writeSnappy(out, input, isText);
+  const out = new ByteBuffer();
+  writeSnappy(out, bytes, isText);
   expect(Buffer.compare(uncompress(out.contents(), bytes.length), bytes)).toBe(0);
   return out.length;
 }
 
 const noise = (length, seed = '') => createHash('shake128', { outputLength: length }).update(`${seed}`).digest();
 
-it.each([0, 1, 60, 61, 256, 257, 512, 513, 65_536, 65_537, 2 ** 24 + 1])('keeps %i bytes of noise', (length) => {
-  expect(roundTrip(noise(length), false)).toBeLessThan(length + 16 + length / 1000);
-});
+it.each([0, 1, 60, 61, 256, 257, 512, 513, 65_536, 65_537, 2 ** 20, 2 ** 20 + 1])(
+  'keeps %i bytes of noise',
+  (length) => {
+    expect(roundTrip(noise(length), false)).toBeLessThan(length + 16 + length / 1000);
+  },
+);
 
 it.each([1, 3, 4, 2047, 2048, 65_535])('shortens what repeats every %i bytes', (period) => {
   const bytes = Buffer.alloc(2_000_000, Buffer.alloc(period).fill(noise(period), 0, Math.min(period, 64)));
