@@ -39,12 +39,6 @@ export function firstMarked(word: number): number {
   return (31 - Math.clz32(word & (0 - word))) >> 3;
 }
 
-/** Whether one of a word's four bytes is the byte that `wanted` repeats. */
-export function hasByte(word: number, wanted: number): boolean {
-  const difference = word ^ wanted;
-  return ((difference - 0x01010101) & ~difference & 0x80808080) !== 0;
-}
-
 /** The position after the line end (LF, CR or CRLF) that starts at `position`. */
 export function pastLineEnd(data: Uint8Array, position: number, end: number): number {
   return data[position] === CR && position + 1 < end && data[position + 1] === LF ? position + 2 : position + 1;

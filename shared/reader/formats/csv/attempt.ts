@@ -9,11 +9,11 @@ import type { Content, FileProfile, ProfileColumn } from '../format.ts';
 import { Backslashes } from './backslashes.ts';
 import { cellChecksFor, rowChecker } from './checks.ts';
 import type { Dialect } from './dialect.ts';
+import type { Escapes } from './escapes.ts';
 import { SyntaxFault, unclosedQuote } from './faults.ts';
 import { Footer, type FooterFinding } from './footer.ts';
 import { oftenQuotesNothing, Quoting } from './quoting.ts';
 import { Rows } from './rows.ts';
-import type { Escapes } from './scanner.ts';
 import { sniff } from './sniff.ts';
 import { TextBuffer } from './text-buffer.ts';
 

@@ -3,7 +3,7 @@ import { withinBudget } from '../../bad-rows.ts';
 import type { ReadOptions } from '../../options.ts';
 import type { Content, FileProfile } from '../format.ts';
 import { type Attempt, attempt } from './attempt.ts';
-import type { Escapes } from './scanner.ts';
+import type { Escapes } from './escapes.ts';
 
 /** Assumes UTF-8 and standard quoting, and starts again where the bytes prove otherwise. */
 export async function profileCsv(content: Content, options: ReadOptions): Promise<FileProfile> {

@@ -4,7 +4,6 @@ import {
   CR,
   findStop,
   fourOf,
-  hasByte,
   hasBytesAt,
   isSpace,
   LF,
@@ -13,13 +12,8 @@ import {
   skipSpaces,
   trimSpaces,
 } from '../../text/ascii.ts';
+import { EscapeList, type Escapes } from './escapes.ts';
 import { pastLimit, unclosedQuote } from './faults.ts';
-
-/**
- * What a backslash escapes. `quotes`: inside quotes, a quote or a backslash. `all`: as in database dumps, also a
- * delimiter or a line end, in quotes or not, and `\n` is a line break. A doubled quote is a quote in any case.
- */
-export type Escapes = 'none' | 'quotes' | 'all';
 
 export interface Syntax {
   /** Empty for a file of one column. */
@@ -46,15 +40,6 @@ export interface Lines {
 const QUOTED = 1;
 const ESCAPED = 2;
 const UNFINISHED = -1;
-/** The letters that PostgreSQL and MySQL put after a backslash. Others, such as the `N` of a null, stay as written. */
-const CONTROLS = new Map(
-  Object.entries({ n: LF, r: CR, t: 9, b: 8, f: 12, v: 11, 0: 0 }).map(([letter, byte]) => [
-    letter.charCodeAt(0),
-    byte,
-  ]),
-);
-/** By the second byte of an escape, the byte that it stands for. */
-const UNESCAPED = Uint8Array.from({ length: 256 }, (_, byte) => CONTROLS.get(byte) ?? byte);
 const NO_DATA: Buffer = Buffer.alloc(0);
 const NO_POSITIONS = new Int32Array(0);
 const NO_VIEW: DataView = new DataView(NO_DATA.buffer);
@@ -81,10 +66,12 @@ export class Scanner {
   strayQuoteLine: number | undefined;
 
   private line = 0;
-  private hasEscapes = false;
   private hasStrayQuote = false;
   private readonly delimiter: Buffer;
+  /** The delimiter's first byte. A line feed stands in for that of a file of one column. */
+  private readonly delimiterStart: number;
   private readonly quote: number;
+  private readonly escapes: EscapeList;
   private readonly backslashEscapes: boolean;
   private readonly escapesAll: boolean;
   private readonly syntax: Syntax;
@@ -94,7 +81,9 @@ export class Scanner {
   /** Records are padded with empty cells up to `width`. */
   constructor(syntax: Syntax, width: number, limits: Limits) {
     this.delimiter = Buffer.from(syntax.delimiter);
+    this.delimiterStart = this.delimiter[0] ?? LF;
     this.quote = syntax.quote === 'none' ? -1 : syntax.quote.charCodeAt(0);
+    this.escapes = new EscapeList(syntax.escapes, this.quote, this.delimiterStart);
     this.backslashEscapes = syntax.escapes !== 'none';
     this.escapesAll = syntax.escapes === 'all';
     this.syntax = syntax;
@@ -161,10 +150,11 @@ export class Scanner {
   private scanRecord(from: number, end: number, firstCell: number): number {
     const { data, view, quote, escapesAll } = this;
     const delimiterLength = this.delimiter.length;
-    const delimiter = delimiterLength === 0 ? LF : this.delimiter[0];
+    const delimiter = this.delimiterStart;
     const delimiters = fourOf(delimiter);
     let position = from;
     let cell = firstCell;
+    this.escapes.clear();
     for (;;) {
       if (delimiterLength === 1 && !escapesAll) {
         const next = this.scanPlainCells(position, cell, delimiter);
@@ -232,9 +222,9 @@ export class Scanner {
         this.setCell(cell, start, position, flags);
         return position;
       }
-      if (this.data[position] !== BACKSLASH || !this.isEscape(position)) continue;
+      if (this.data[position] !== BACKSLASH || !this.escapes.isEscapable(this.data[position + 1])) continue;
       flags = ESCAPED;
-      this.hasEscapes = true;
+      this.escapes.add(position);
       if (this.data[++position] === LF) this.line++;
     }
     return UNFINISHED;
@@ -242,7 +232,7 @@ export class Scanner {
 
   /** Returns the position of the delimiter or line end after the cell. */
   private scanQuoted(from: number, end: number, cell: number): number {
-    const { data, view, quote } = this;
+    const { data, view, quote, escapes } = this;
     const quotes = fourOf(quote);
     const start = (data[from] === quote ? from : this.pastSpaces(from)) + 1;
     let lineEnds = 0;
@@ -253,9 +243,11 @@ export class Scanner {
       if (byte === LF || byte === CR) {
         position = pastLineEnd(data, position, end) - 1;
         lineEnds++;
-      } else if (this.isEscape(position)) {
+      } else if (
+        byte === quote ? data[position + 1] === quote : byte === BACKSLASH && escapes.isEscapable(data[position + 1])
+      ) {
         flags = ESCAPED;
-        this.hasEscapes = true;
+        escapes.add(position);
         if (data[++position] === LF) lineEnds++;
       } else if (byte === quote) {
         const after = this.pastSpaces(position + 1);
@@ -304,12 +296,11 @@ export class Scanner {
     if (byteLength > limits.maxRecordBytes) throw pastLimit(line, 'maxRecordBytes', limits);
     if (this.hasStrayQuote && count < this.width) throw unclosedQuote(line);
     let cell = firstCell + count;
-    if (this.hasEscapes || byteLength > limits.maxFieldBytes) this.finishCells(firstCell, cell, line);
+    if (this.escapes.count > 0 || byteLength > limits.maxFieldBytes) this.finishCells(firstCell, cell, line);
     for (; cell < firstCell + this.width; cell++) {
       if (cell === this.starts.length) this.grow(0);
       this.setCell(cell, 0, 0, 0);
     }
-    this.hasEscapes = false;
     this.hasStrayQuote = false;
     this.firstCells[this.recordCount] = firstCell;
     this.lines[this.recordCount++] = line;
@@ -320,54 +311,24 @@ export class Scanner {
   private finishCells(firstCell: number, endCell: number, line: number): void {
     const { starts, ends } = this;
     for (let cell = firstCell; cell < endCell; cell++) {
-      if (this.quoted[cell] === ESCAPED) ends[cell] = this.removeEscapes(starts[cell], ends[cell]);
+      if (this.quoted[cell] === ESCAPED) ends[cell] = this.escapes.remove(this.view, starts[cell], ends[cell]);
       if (ends[cell] - starts[cell] > this.limits.maxFieldBytes) {
         throw pastLimit(line, 'maxFieldBytes', this.limits);
       }
     }
   }
 
-  /** Closes up the text in place, four bytes at a time between escapes, and returns its new end. */
-  private removeEscapes(start: number, end: number): number {
-    const { data, view, quote, backslashEscapes } = this;
-    const quotes = fourOf(quote);
-    const backslashes = fourOf(BACKSLASH);
-    let written = start;
-    for (let position = start; position < end; position++) {
-      for (; position + 4 < end; position += 4, written += 4) {
-        const word = view.getInt32(position, true);
-        if (hasByte(word, quotes) || (backslashEscapes && hasByte(word, backslashes))) break;
-        view.setInt32(written, word, true);
-      }
-      let byte = data[position];
-      while (byte !== quote && byte !== BACKSLASH && position + 1 < end) {
-        data[written++] = byte;
-        byte = data[++position];
-      }
-      data[written++] = this.isEscape(position) ? UNESCAPED[data[++position]] : byte;
-    }
-    return written;
-  }
-
-  private isEscape(position: number): boolean {
-    const { data, quote } = this;
-    if (data[position] === quote) return data[position + 1] === quote;
-    if (!this.backslashEscapes || data[position] !== BACKSLASH) return false;
-    const next = data[position + 1];
-    if (next === quote || next === BACKSLASH) return true;
-    return this.escapesAll && (next === LF || next === CR || next === this.delimiter[0] || CONTROLS.has(next));
-  }
-
   private endsCell(position: number, end: number): boolean {
     const byte = this.data[position];
     if (byte === LF || byte === CR) return true;
-    return this.delimiter.length > 0 && hasBytesAt(this.data, position, end, this.delimiter);
+    const { delimiter } = this;
+    return byte === this.delimiterStart && (delimiter.length === 1 || hasBytesAt(this.data, position, end, delimiter));
   }
 
   private pastSpaces(from: number): number {
     let position = from;
-    const { data, delimiter } = this;
-    while ((isSpace(data[position]) || data[position] === 0) && data[position] !== delimiter[0]) position++;
+    const { data, delimiterStart } = this;
+    for (let byte = data[position]; (isSpace(byte) || byte === 0) && byte !== delimiterStart; ) byte = data[++position];
     return position;
   }
 

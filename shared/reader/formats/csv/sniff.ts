@@ -4,6 +4,7 @@ import type { ReadOptions } from '../../options.ts';
 import { withoutNulPadding } from '../../text/ascii.ts';
 import { ENCODING_REMEDY } from '../../text/encoding.ts';
 import type { RowFormat } from './dialect.ts';
+import type { Escapes } from './escapes.ts';
 import { describeFirstRow, type FirstRow } from './first-row.ts';
 import { fixedWidthFormat } from './fixed-width.ts';
 import { unframe } from './frame.ts';
@@ -12,7 +13,7 @@ import { countComments, countTitles, opensWithControlLine } from './preamble.ts'
 import { oftenQuotesNothing } from './quoting.ts';
 import { hasRowLabels } from './row-labels.ts';
 import { type Sample, type SampleRecord, takeSample } from './sample.ts';
-import type { Escapes, Syntax } from './scanner.ts';
+import type { Syntax } from './scanner.ts';
 import { isOneColumn, sampleBestSyntax } from './syntax.ts';
 import type { TextBuffer } from './text-buffer.ts';
 

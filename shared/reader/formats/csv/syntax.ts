@@ -1,9 +1,10 @@
 import { groupBy, sumOf } from '../../../collections.ts';
 import { isSpaceDelimited } from '../../detect/text-shape.ts';
 import type { ReadOptions } from '../../options.ts';
+import type { Escapes } from './escapes.ts';
 import { countTitles } from './preamble.ts';
 import { isTyped, kindOf, type Sample, takeSample } from './sample.ts';
-import type { Escapes, Lines } from './scanner.ts';
+import type { Lines } from './scanner.ts';
 
 /** A tie goes to the earlier, which is the rarer inside values. The first is Hive's. */
 const DELIMITERS = ['\x01', '\t', ';', '|', ','];
