@@ -1,4 +1,9 @@
-/** Keeps small what is made for each of very many files. */
+/**
+ * Keeps small what is made for each of very many files.
+ *
+ * Code that runs for each file also defines no generator inside a function. Each such generator gets a hidden class of
+ * its own, which keeps all that it can reach until the next full collection.
+ */
 
 /**
  * As `{ ...base, ...more }`, for where `more` has new keys. Node 20 gives each object that opens with a spread and then

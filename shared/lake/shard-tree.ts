@@ -1,4 +1,4 @@
-import { sumOf } from '../collections.ts';
+import { chunk, sumOf } from '../collections.ts';
 import { mapConcurrently } from '../concurrency.ts';
 import { compareText } from '../schema/order.ts';
 import { ObjectMissingError, type Store } from '../store/store.ts';
@@ -22,6 +22,8 @@ type ExplainDamage = (damage: DamagedStateError, isMissing: boolean) => Promise<
 const DEFAULT_SIZES: ShardSizes = { entries: 64 * 1024, children: 16 * 1024 };
 const CACHED_SHARDS = 128;
 const REQUESTS_IN_FLIGHT = 8;
+/** Their text is all in memory at once. */
+const ENTRIES_SAVED_TOGETHER = 4096;
 
 /**
  * Sorted maps over immutable shards: a copy-on-write B-tree. A version is the name of its root, or null when empty,
@@ -126,13 +128,19 @@ export class ShardTree {
 
   async #rewrite(name: string | null, changes: Entry[], newName: () => string): Promise<Child[]> {
     const shard = name === null ? { entries: [] } : await this.load(name);
-    if ('entries' in shard) return this.#save('entries', merge(shard.entries, changes), newName);
+    if ('entries' in shard) return this.#saveLeaves(merge(shard.entries, changes), newName);
     const shares = shareOut(shard.children, changes);
     const rewritten = await mapConcurrently(shard.children, REQUESTS_IN_FLIGHT, async (child, index) =>
       shares[index].length === 0 && !isJournaled(child[1]) ? [child] : this.#rewrite(child[1], shares[index], newName),
     );
     const children = rewritten.flat();
     return children.length > 1 ? this.#save('children', children, newName) : children;
+  }
+
+  async #saveLeaves(entries: Entry[], newName: () => string): Promise<Child[]> {
+    const leaves: Child[][] = [];
+    for (const some of chunk(entries, ENTRIES_SAVED_TOGETHER)) leaves.push(await this.#save('entries', some, newName));
+    return leaves.flat();
   }
 
   #save(kind: 'entries' | 'children', items: Entry[], newName: () => string): Promise<Child[]> {

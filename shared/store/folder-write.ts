@@ -13,32 +13,28 @@ import { homedir, tmpdir } from 'node:os';
 import { promisify } from 'node:util';
 import { Draft, LockLostError, removeIfEmpty, UniqueDraft } from './folder-draft.ts';
 import { folderError, hasCode, pathOf } from './folder-path.ts';
-import { etagOf, statFile, statPath } from './folder-read.ts';
+import { etagOf, statFile } from './folder-read.ts';
 import { ObjectChangedError, ObjectExistsError, type WriteOptions } from './store.ts';
 import { folderOf } from './url.ts';
 
 const flush = promisify(fsync);
 
+type Body = Uint8Array | AsyncIterable<Uint8Array>;
+
+/** Carries an error of the body itself past the handling of the disk's errors. */
+class BodyFailure extends Error {}
+
 export async function writeFile(
   url: string,
-  body: Uint8Array | AsyncIterable<Uint8Array>,
+  body: Body,
   options: WriteOptions,
 ): Promise<{ etag: string; size: number }> {
   const path = pathOf(url);
-  let bodyFailure: unknown;
-  async function* chunks(): AsyncGenerator<Uint8Array> {
-    try {
-      yield* body instanceof Uint8Array ? [body] : body;
-    } catch (error) {
-      bodyFailure = error;
-      throw error;
-    }
-  }
   let newFolders: string[] = [];
   for (;;) {
     try {
       newFolders = missingFoldersAbove(path);
-      const stats = await replace(url, chunks(), options);
+      const stats = await replace(url, body, options);
       if (options.ifAbsent || options.ifMatch !== undefined) {
         for (const entry of [path, ...newFolders]) await flushFolder(`${folderOf(entry)}/`);
       }
@@ -46,22 +42,19 @@ export async function writeFile(
     } catch (error) {
       if (error instanceof LockLostError && body instanceof Uint8Array) continue;
       for (const folder of newFolders) removeIfEmpty(folder);
-      throw error === bodyFailure ? error : folderError(error, 'write', url);
+      throw error instanceof BodyFailure ? error.cause : folderError(error, 'write', url);
     }
   }
 }
 
-async function replace(url: string, chunks: AsyncIterable<Uint8Array>, options: WriteOptions): Promise<BigIntStats> {
+async function replace(url: string, body: Body, options: WriteOptions): Promise<BigIntStats> {
   const path = pathOf(url);
   const draft = options.isUnique ? new UniqueDraft(path) : new Draft(path);
   let opened: number | undefined;
   try {
     const descriptor = draft.open();
     opened = descriptor;
-    for await (const chunk of chunks) {
-      options.signal?.throwIfAborted();
-      writeFileSync(descriptor, chunk);
-    }
+    await fill(descriptor, body, options.signal);
     // Every write is flushed, or a power cut could leave a durable document that names an empty file.
     await flush(descriptor);
     options.signal?.throwIfAborted();
@@ -75,6 +68,20 @@ async function replace(url: string, chunks: AsyncIterable<Uint8Array>, options: 
   } finally {
     if (opened !== undefined) closeSync(opened);
     draft.discard();
+  }
+}
+
+async function fill(descriptor: number, body: Body, signal?: AbortSignal): Promise<void> {
+  let isWriting = false;
+  try {
+    for await (const chunk of body instanceof Uint8Array ? [body] : body) {
+      isWriting = true;
+      signal?.throwIfAborted();
+      writeFileSync(descriptor, chunk);
+      isWriting = false;
+    }
+  } catch (cause) {
+    throw isWriting ? cause : new BodyFailure('The body failed', { cause });
   }
 }
 
@@ -94,7 +101,8 @@ function stampAfter(descriptor: number, previous: BigIntStats | undefined): void
 /** Deepest first. */
 function missingFoldersAbove(path: string): string[] {
   const missing: string[] = [];
-  for (let folder = folderOf(path); folder !== '' && !statPath(folder); folder = folderOf(folder)) missing.push(folder);
+  for (let folder = folderOf(path); folder !== '' && !existsSync(folder); folder = folderOf(folder))
+    missing.push(folder);
   return missing;
 }
 

@@ -120,16 +120,8 @@ export class CopyWriter {
     { store, clock }: { store: Store; clock: Clock },
     batches: AsyncIterable<Batch> | Batch[] = [],
   ): Promise<void> {
-    const encoder = this.#encoder;
-    const buffered = this.#buffered;
-    const add = this.#add.bind(this);
-    async function* bytes(): AsyncGenerator<Uint8Array> {
-      yield* buffered.splice(0);
-      for await (const batch of batches) yield* add(batch);
-      yield* encoder.finish();
-    }
     const copy = newCopyPath(this.#partitionPath, this.#target.epoch, clock);
-    const { size } = await store.write(`${this.#target.dataUrl}/${copy}`, bytes(), { isUnique: true });
+    const { size } = await store.write(`${this.#target.dataUrl}/${copy}`, this.#bytes(batches), { isUnique: true });
     this.#written = { copy, size };
   }
 
@@ -153,6 +145,12 @@ export class CopyWriter {
     const record: ServedRecord = { copy, size, rowCount: this.rowCount, layout: id, stats, origins };
     if (this.#hasOriginColumns) record.hasOriginColumns = true;
     return { record, fileSchema };
+  }
+
+  async *#bytes(batches: AsyncIterable<Batch> | Batch[]): AsyncGenerator<Uint8Array> {
+    for (const bytes of this.#buffered.splice(0)) yield bytes;
+    for await (const batch of batches) for (const bytes of this.#add(batch)) yield bytes;
+    for (const bytes of this.#encoder.finish()) yield bytes;
   }
 
   #add({ rowCount, columns }: Batch): Uint8Array[] {

@@ -101,6 +101,9 @@ export async function detectChange(
   return { task, key, object, home, recorded, followed, mustLeave, waitsFor, header: await markers.headerOf(key) };
 }
 
+/** One for all the new sources of a scan, as even an empty map takes 200 bytes. */
+const NOT_RECORDED: Recorded = { records: new Map(), needsIngest: false };
+
 /** What each table that could have this source records of it. */
 export async function readRecorded(lake: Lake, views: Views, task: SyncTask, home: string): Promise<Recorded> {
   const { key } = task;
@@ -115,7 +118,7 @@ export async function readRecorded(lake: Lake, views: Views, task: SyncTask, hom
     if (record || needsIngest) recorded.records.set(table, record);
     recorded.needsIngest ||= needsIngest;
   }
-  return recorded;
+  return recorded.records.size > 0 ? recorded : NOT_RECORDED;
 }
 
 /**

@@ -7,7 +7,7 @@ import { withoutCompression } from '../../reader/detect/extensions.ts';
 import type { Content } from '../../reader/formats/format.ts';
 import { contentInMemory } from '../../reader/io/bytes.ts';
 import { openSource, type SourceEntry } from '../../reader/source.ts';
-import { type ObjectInfo, ObjectUnavailableError, type Store } from '../../store/store.ts';
+import { type ObjectInfo, ObjectUnavailableError, type ReadOptions, type Store } from '../../store/store.ts';
 import { baseName } from '../../store/url.ts';
 
 /** A file that expands to less is finished whatever the time: it may share a copy, which would be lost with it. */
@@ -50,19 +50,18 @@ export async function smallContentOf(context: ParseContext, { url, size, etag }:
 }
 
 /** One stored chunk can expand a thousandfold, so time and memory are watched after decompression too. */
-function paced({ runtime, onExpanded }: ParseContext, content: Content): Content {
-  return {
-    ...content,
-    async *stream() {
-      let bytes = 0;
-      for await (const chunk of content.stream()) {
-        bytes += chunk.length;
-        await onExpanded?.(bytes);
-        if (bytes > UNINTERRUPTED_BYTES) checkDeadline(runtime);
-        yield chunk;
-      }
-    },
-  };
+function paced(context: ParseContext, content: Content): Content {
+  return { ...content, stream: () => pacedChunks(context, content) };
+}
+
+async function* pacedChunks({ runtime, onExpanded }: ParseContext, content: Content): AsyncGenerator<Uint8Array> {
+  let bytes = 0;
+  for await (const chunk of content.stream()) {
+    bytes += chunk.length;
+    await onExpanded?.(bytes);
+    if (bytes > UNINTERRUPTED_BYTES) checkDeadline(runtime);
+    yield chunk;
+  }
 }
 
 /** Whether an error casts doubt on a whole source, rather than on the one file that was being read. */
@@ -86,11 +85,9 @@ export function holdForBug(error: unknown): Hold {
   return { reason, remedy: 'Please report this as a bug in landfall.', until: 'next-scan' };
 }
 
-export function sourceStore({ runtime, onRead }: ParseContext): Store {
+export function sourceStore(context: ParseContext): Store {
+  const { runtime } = context;
   const { store } = runtime;
-  function rethrow(error: unknown): never {
-    throw error instanceof ObjectUnavailableError ? new SourceUnavailableError(error.message, error.remedy) : error;
-  }
   return {
     stat: (url) => store.stat(url),
     list: (prefix, options) => store.list(prefix, options),
@@ -100,16 +97,26 @@ export function sourceStore({ runtime, onRead }: ParseContext): Store {
       checkDeadline(runtime);
       return store.read(url, options).catch(rethrow);
     },
-    async *stream(url, options) {
-      try {
-        for await (const chunk of store.stream(url, options)) {
-          checkDeadline(runtime);
-          onRead?.(chunk.length);
-          yield chunk;
-        }
-      } catch (error) {
-        rethrow(error);
-      }
-    },
+    stream: (url, options) => streamSource(context, url, options),
   };
+}
+
+async function* streamSource(
+  { runtime, onRead }: ParseContext,
+  url: string,
+  options?: ReadOptions,
+): AsyncGenerator<Uint8Array> {
+  try {
+    for await (const chunk of runtime.store.stream(url, options)) {
+      checkDeadline(runtime);
+      onRead?.(chunk.length);
+      yield chunk;
+    }
+  } catch (error) {
+    rethrow(error);
+  }
+}
+
+function rethrow(error: unknown): never {
+  throw error instanceof ObjectUnavailableError ? new SourceUnavailableError(error.message, error.remedy) : error;
 }

@@ -24,13 +24,11 @@ export function bytesInMemory(whole: Uint8Array): Required<Bytes> {
 }
 
 export function contentInMemory(whole: Uint8Array, name: string): Content {
-  return {
-    name,
-    async *stream() {
-      if (whole.length > 0) yield whole;
-    },
-    randomAccess: async () => bytesInMemory(whole).direct,
-  };
+  return { name, stream: () => inOneChunk(whole), randomAccess: async () => bytesInMemory(whole).direct };
+}
+
+async function* inOneChunk(whole: Uint8Array): AsyncGenerator<Uint8Array> {
+  if (whole.length > 0) yield whole;
 }
 
 /** The bytes from `start` up to `end`, or as many as there are. */

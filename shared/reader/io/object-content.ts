@@ -20,12 +20,18 @@ export function objectContent(store: Store, object: StoredObject): Content {
   const ranges = objectRanges(store, object);
   return {
     name: baseName(object.url),
-    async *stream() {
-      if (object.size > SMALL_OBJECT_BYTES) yield* store.stream(object.url, { ifMatch: object.etag });
-      else if (object.size > 0) yield await ranges.read(0, object.size);
-    },
+    stream: () => streamObject(store, object, ranges),
     randomAccess: async () => ranges,
   };
+}
+
+async function* streamObject(
+  store: Store,
+  { url, size, etag }: StoredObject,
+  ranges: RandomAccess,
+): AsyncGenerator<Uint8Array> {
+  if (size > SMALL_OBJECT_BYTES) yield* store.stream(url, { ifMatch: etag });
+  else if (size > 0) yield await ranges.read(0, size);
 }
 
 /** Ranged reads that fetch the object's tail only once, and likewise all of a small object. */

@@ -1,4 +1,5 @@
 /** Settings that reshape the rows of any format. Each wraps a reader, and is left out where its setting is unset. */
+import { rememberingLast } from '../../compact.ts';
 import type { FormatReader } from '../formats/format.ts';
 import type { ReadOptions } from '../options.ts';
 import { withEpochs } from './epochs.ts';
@@ -7,12 +8,14 @@ import { relabelled } from './relabel.ts';
 import { unnested } from './unnest.ts';
 
 export function withTransforms(plain: FormatReader): FormatReader {
-  function readerUnder({ opColumn, snakeCase, textColumns, unnest, ignoreRows, epoch }: ReadOptions): FormatReader {
-    let reader = opColumn === undefined ? plain : withOpColumn(plain, opColumn);
-    if (unnest !== undefined || ignoreRows) reader = unnested(reader);
-    if (snakeCase || textColumns) reader = relabelled(reader);
-    return epoch ? withEpochs(reader, epoch) : reader;
-  }
+  const readerUnder = rememberingLast(
+    ({ opColumn, snakeCase, textColumns, unnest, ignoreRows, epoch }: ReadOptions) => {
+      let reader = opColumn === undefined ? plain : withOpColumn(plain, opColumn);
+      if (unnest !== undefined || ignoreRows) reader = unnested(reader);
+      if (snakeCase || textColumns) reader = relabelled(reader);
+      return epoch ? withEpochs(reader, epoch) : reader;
+    },
+  );
   return {
     ...plain,
     profile: (content, options) => readerUnder(options).profile(content, options),
