@@ -12,6 +12,7 @@ export interface Host {
   env: Env;
   /** Once this is called, the first Ctrl-C aborts the signal and no longer ends the process. */
   stopSignal(): AbortSignal;
+  onProgress?: LakeOptions['onProgress'];
 }
 
 interface GlobalFlags {
@@ -45,7 +46,10 @@ export class Invocation {
     return {
       ...flags,
       lake: this.#globals().lake,
-      onProgress: (progress) => this.progress.update(progress),
+      onProgress: (progress) => {
+ this.host.onProgress?.(progress);
+ this.progress.update(progress);
+},
       onNote: (note) => this.note(note),
       onDamage: ({ table, reason, remedy }) => {
         this.complain(`Table ${table} is left out: ${reason}`, remedy);

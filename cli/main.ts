@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { constants } from 'node:os';
-import { tuneEngine } from './engine.ts';
+import { tuneEngine, tuneEngineFor } from './engine.ts';
 import { EXIT } from './invocation.ts';
 import { run } from './run.ts';
 
@@ -27,6 +27,7 @@ void run(process.argv.slice(2), {
   stdout: process.stdout,
   stderr: process.stderr,
   env: process.env,
+  onProgress: tuneEngineFor,
   stopSignal() {
     stopping ??= new AbortController();
     return stopping.signal;

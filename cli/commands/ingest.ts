@@ -136,8 +136,9 @@ async function watchFolder(cli: Invocation, source: string, flags: WatchFlags): 
   const options = { ...flags, onEvent, quietMs: flags.settle, pollMs: flags.poll, signal: cli.host.stopSignal() };
   // A scan that finds nothing yields nothing, so nothing would take its progress bar away again.
   let isFirstScan = true;
-  const onProgress = (progress: Progress): void => void (isFirstScan && cli.progress.update(progress));
-  for await (const event of watch(source, { ...cli.options(options), onProgress })) {
+  const watchOptions = cli.options(options);
+  const onProgress = (progress: Progress): void => void (isFirstScan && watchOptions.onProgress?.(progress));
+  for await (const event of watch(source, { ...watchOptions, onProgress })) {
     isFirstScan = false;
     if (event.event === 'failed') cli.complain(event.message, event.remedy);
     else if (cli.wantsJson) await cli.stdout.data(jsonLines([event]));
