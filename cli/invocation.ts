@@ -47,9 +47,9 @@ export class Invocation {
       ...flags,
       lake: this.#globals().lake,
       onProgress: (progress) => {
- this.host.onProgress?.(progress);
- this.progress.update(progress);
-},
+        this.host.onProgress?.(progress);
+        this.progress.update(progress);
+      },
       onNote: (note) => this.note(note),
       onDamage: ({ table, reason, remedy }) => {
         this.complain(`Table ${table} is left out: ${reason}`, remedy);

@@ -69,7 +69,7 @@ export async function saveCheckpoint(
 ): Promise<SyncTask> {
   const { key, task, object, files, isProfiled, copies, warnings } = source;
   let { hops = 0, stalls = 0, checkpoint } = source.resume ?? {};
-  // A Parquet file's profile holds statistics, which are not JSON. Its footer is quickly read again.
+  // A Parquet file's footer is read as quickly as a checkpoint would be.
   const hasFooterStats = files.some((file) => file.kind === 'data' && file.isBareParquet);
   const hasProgressed = amountDone(source) > source.doneBefore && !hasFooterStats;
   if (hasProgressed) {

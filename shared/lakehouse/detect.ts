@@ -20,6 +20,7 @@ const HUDI_COMMIT =
 
 /** From a key alone: whether it lies in a table's metadata folder. */
 export function tableMarker(key: string): TableMarker | undefined {
+  if (!/(_delta_log|\.hoodie|metadata)\//.test(key)) return undefined;
   const segments = key.split('/');
   for (let index = 0; index < segments.length - 1; index++) {
     const kind = markerIn(segments[index], segments.slice(index + 1).join('/'));

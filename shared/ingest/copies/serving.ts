@@ -1,3 +1,4 @@
+import { extended } from '../../compact.ts';
 import { tableSettings } from '../../config/settings.ts';
 import { fingerprint } from '../../fingerprint.ts';
 import type { Epoch } from '../../lake/epochs.ts';
@@ -5,9 +6,9 @@ import { fileSchemaId, fileSchemaOf, spellFields } from '../../lake/file-schemas
 import type { Lake } from '../../lake/lake.ts';
 import { formatPartitionPath } from '../../lake/partition-path.ts';
 import type { FileSchema } from '../../lake/records.ts';
-import { storeStats } from '../../lake/stored-stats.ts';
+import { loadStats } from '../../lake/stored-stats.ts';
 import { whyNotServable } from '../../publish/symlink/manifests.ts';
-import type { ProfileColumn } from '../../reader/formats/format.ts';
+import type { FileProfile, ProfileColumn } from '../../reader/formats/format.ts';
 import { conforms } from '../../schema/conform.ts';
 import type { DataType, Field } from '../../schema/types.ts';
 import type { SourceInProgress } from '../checkpoint.ts';
@@ -53,6 +54,7 @@ export function servesInPlace(lake: Lake, source: SourceInProgress, file: DataFi
   const { types, target } = plan;
   const { servesInPlace: isAllowed, read } = tableSettings(lake.config, file.table);
   if (!file.isBareParquet || !isAllowed) return false;
+  const nullCountOf = (index: number): number | null | undefined => file.stats?.[index][0];
   return (
     !source.object.isArchived &&
     !needsCopy(source, source.object.etag) &&
@@ -60,19 +62,26 @@ export function servesInPlace(lake: Lake, source: SourceInProgress, file: DataFi
     (!target.keys ||
       staysInPlaceForIceberg(
         source.object.url,
-        file.profile,
+        profileWithStats(file),
         formatPartitionPath(file.partition),
         target.fields,
         target.keys,
       )) &&
-    file.profile.columns.every(({ name, storedAs, stats }) => {
+    file.profile.columns.every(({ name, storedAs }, index) => {
       // Only copying it would show a null there.
-      if (read.required?.includes(name) && stats?.nullCount !== 0) return false;
+      if (read.required?.includes(name) && nullCountOf(index) !== 0) return false;
       // A column that the table lacks is a partition key, which engines take from the path.
       const declared = types.get(name);
       return storedAs !== undefined && (declared === undefined || conforms(storedAs, declared));
     })
   );
+}
+
+function profileWithStats({ profile, stats }: DataFile): FileProfile {
+  const columns = profile.columns.map((column, at) =>
+    extended(column, { stats: stats && loadStats(stats[at], column.type) }),
+  );
+  return { ...profile, columns };
 }
 
 /** Whether this version of a source has failed to read while it was served in place. */
@@ -82,14 +91,14 @@ export function needsCopy({ recorded }: ChangedSource, etag: string): boolean {
 
 export function describeInPlace(
   { key, object }: SourceInProgress,
-  { profile }: DataFile,
+  { profile, stats: ofAll = [] }: DataFile,
   { types, target }: TablePlan,
 ): WrittenCopy {
   const columns = profile.columns.filter(({ name }) => types.has(name));
   const { fileSchema, id } = fileSchemaInPlace(columns, target.keys);
   const { rowCount } = profile;
   const { etag, size, modifiedMs } = object;
-  const stats = columns.map((column) => storeStats(column.stats, column.type));
+  const stats = columns.length === ofAll.length ? ofAll : ofAll.filter((_, at) => types.has(profile.columns[at].name));
   const origins = [{ key, size, modifiedMs, rowCount }];
   return { fileSchema, record: { etag, size, rowCount, layout: id, stats, origins } };
 }

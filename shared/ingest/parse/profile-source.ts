@@ -1,4 +1,4 @@
-import { rememberingLast, sharedWith } from '../../compact.ts';
+import { rememberingLast } from '../../compact.ts';
 import type { Config } from '../../config/schema.ts';
 import { tableSettings } from '../../config/settings.ts';
 import { withSheetTables } from '../../config/sheet-tables.ts';
@@ -7,6 +7,7 @@ import { formatPartitionPath, type PartitionPair } from '../../lake/partition-pa
 import { type FileList, HAS_NO_ROWS, type Hold } from '../../lake/records.ts';
 import { type Placement, placeFile, placePath } from '../../lake/routing.ts';
 import { ORIGIN_FIELDS } from '../../lake/snapshot.ts';
+import type { StoredStats } from '../../lake/stored-stats.ts';
 import { tableMarker } from '../../lakehouse/detect.ts';
 import { whyNotPublishable } from '../../publish/locations.ts';
 import { BadRowsError, everyRowBadError } from '../../reader/bad-rows.ts';
@@ -19,6 +20,7 @@ import { toText } from '../../schema/json.ts';
 import { compareScalars } from '../../schema/order.ts';
 import type { ObjectInfo } from '../../store/store.ts';
 import { rootPrefix } from '../detect/followed.ts';
+import { lighten, lightenParquet } from './lighten.ts';
 import { readManifest } from './read-manifest.ts';
 import {
   affectsWholeSource,
@@ -43,6 +45,8 @@ export interface DataFile {
   isBare?: boolean;
   /** A Parquet object as it is stored, which a manifest could name. */
   isBareParquet: boolean;
+  /** Of such an object, by column. The profile itself keeps no statistics. */
+  stats?: StoredStats[];
   /** Read options that this file has on top of its table's settings. */
   overrides?: ReadOverrides;
 }
@@ -174,9 +178,10 @@ async function profilePlaced(
     const hold =
       whyUnplaceable(partition) ??
       (isEmpty ? undefined : (whyUnfit(profile, partition) ?? whyKeyless(context, table, profile, partition)));
-    return hold
-      ? { kind: 'held', member, table, hold }
-      : { kind: 'data', member, table, size, partition, profile: lighten(profile), isBare, isBareParquet, overrides };
+    if (hold) return { kind: 'held', member, table, hold };
+    const stats = isBareParquet ? lightenParquet(profile) : undefined;
+    if (!stats) lighten(profile);
+    return { kind: 'data', member, table, size, partition, profile, isBare, isBareParquet, stats, overrides };
   } catch (error) {
     if (affectsWholeSource(error)) throw error;
     const isPartlyCounted = error instanceof BadRowsError && !overrides?.typeChecks;
@@ -204,25 +209,6 @@ async function profileFile(
     profile.warnings.push(...partition.flatMap((pair) => disagreement(keyColumns, pair) ?? []));
   }
   if (isBareParquet && computeStats) profile.columns = await withStats(profile.columns);
-  // A copy gets its own stats, and a profile without any is plain JSON, which a checkpoint can keep.
-  if (!isBareParquet) for (const column of profile.columns) column.stats &&= undefined;
-  return profile;
-}
-
-let lastProfile: FileProfile | undefined;
-
-/**
- * A batch keeps every file's profile until their types are decided together. A feed's files are much alike, so each
- * keeps only what it does not have in common with the one before it. A footer's reader has seen to that already.
- */
-function lighten(profile: FileProfile): FileProfile {
-  if (profile.columns[0]?.stats) return profile;
-  // Only `inspect` tells why, and that often quotes a value.
-  for (const column of profile.columns) column.why = '';
-  profile.columns = sharedWith(profile.columns, lastProfile?.columns);
-  profile.dialect &&= sharedWith(profile.dialect, lastProfile?.dialect);
-  profile.firstRow &&= sharedWith(profile.firstRow, lastProfile?.firstRow);
-  lastProfile = profile;
   return profile;
 }
 

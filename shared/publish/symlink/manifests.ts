@@ -17,8 +17,7 @@ export function whyNotServable(url: string): string | undefined {
   if (/\p{Cc}/u.test(url)) return 'its key holds a control character, which S3 cannot list to an engine';
   if (/\s$/.test(url)) return 'its key ends with a space, which engines do not accept';
   if (/^[_.]/.test(baseName(url))) return 'its name starts with "_" or ".", which engines take for hidden';
-  const segments = url.replace(/^[a-z0-9]+:\/\/\/?/, '').split('/');
-  return segments.some((segment) => /^\.{0,2}$/.test(segment))
+  return /(^|\/)\.{0,2}(\/|$)/.test(url.replace(/^[a-z0-9]+:\/\/\/?/, ''))
     ? 'its key has an empty, "." or ".." part, which engines would resolve to another key'
     : undefined;
 }

@@ -169,7 +169,14 @@ function readNumber(input: FieldReader): number | undefined {
 
 function readStatistics(input: FieldReader): Statistics | undefined {
   if (!input.opensStruct()) return undefined;
-  const statistics: Statistics = {};
+  const statistics: Statistics = {
+    min: undefined,
+    max: undefined,
+    legacyMin: undefined,
+    legacyMax: undefined,
+    nullCount: undefined,
+    nanCount: undefined,
+  };
   for (let id = input.field(0); id !== undefined; id = input.field(id)) {
     if (id === 1) statistics.legacyMax = input.bytes();
     else if (id === 2) statistics.legacyMin = input.bytes();
