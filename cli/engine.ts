@@ -20,7 +20,7 @@ const FLAGS_FOR_MANY_FILES = new Map([
   // The work is then spread over hundreds of functions, and compiling them with all their callees costs more than it saves.
   [1000, '--max-inlined-bytecode-size-cumulative=150'],
   // Something of each file is kept to the end, and V8 would let the heap grow to four times that before it collects.
-  [20_000, '--heap-growing-percent=20'],
+  [20_000, '--heap-growing-percent=10'],
 ]);
 
 export function tuneEngineFor({ step, done }: Progress): void {
