@@ -16,7 +16,7 @@ const MARGIN = 16;
 const MIN_SEARCHED_BYTES = 512;
 /** The search takes longer steps after each so many misses, as a power of two. */
 const PATIENCE = 3;
-const HASH_BITS = 14;
+const HASH_BITS = 15;
 
 const compressBlock = blockCompressor();
 
@@ -60,7 +60,6 @@ function blockCompressor(): (block: Uint8Array, mask: number) => Uint8Array {
         continue;
       }
       const end = endOfMatch(at + 4, offset, limit);
-      while (at > done && at > offset && input[at - 1] === input[at - 1 - offset]) at--;
       if (at > done) written = writeLiteral(written, done, at);
       written = writeCopy(written, offset, end - at);
       done = at = end;
@@ -71,9 +70,10 @@ function blockCompressor(): (block: Uint8Array, mask: number) => Uint8Array {
 
   function endOfMatch(from: number, offset: number, limit: number): number {
     let end = from;
-    for (; end < limit; end += 4) {
-      const difference = source.getInt32(end, true) ^ source.getInt32(end - offset, true);
-      if (difference !== 0) return end + ((31 - Math.clz32(difference & (0 - difference))) >> 3);
+    for (; end < limit; end += 8) {
+      const low = source.getInt32(end, true) ^ source.getInt32(end - offset, true);
+      const high = source.getInt32(end + 4, true) ^ source.getInt32(end + 4 - offset, true);
+      if ((low | high) !== 0) return end + zeroBytes(low) + (zeroBytes(high) & (0 - (zeroBytes(low) >> 2)));
     }
     return end;
   }
@@ -112,4 +112,9 @@ function blockCompressor(): (block: Uint8Array, mask: number) => Uint8Array {
     lastSeen.fill(0);
     return output.subarray(0, writeCommands(block.length, mask));
   };
+}
+
+/** How many of a little-endian word's bytes are zero before the first that is not. */
+function zeroBytes(word: number): number {
+  return (32 - Math.clz32(~word & (word - 1))) >> 3;
 }
