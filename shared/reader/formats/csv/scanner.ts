@@ -152,11 +152,12 @@ export class Scanner {
     const delimiterLength = this.delimiter.length;
     const delimiter = this.delimiterStart;
     const delimiters = fourOf(delimiter);
+    const quotes = fourOf(quote);
     let position = from;
     let cell = firstCell;
     this.escapes.clear();
     for (;;) {
-      if (delimiterLength === 1 && !escapesAll) {
+      if (delimiterLength === 1 && !escapesAll && data[position] !== quote) {
         const next = this.scanPlainCells(position, cell, delimiter);
         if (next > cell) {
           cell = next;
@@ -169,7 +170,12 @@ export class Scanner {
       const start = position;
       let byte = data[position];
       if (byte === quote || (byte <= SPACE && byte !== delimiter && data[this.pastSpaces(position)] === quote)) {
-        position = this.scanQuoted(start, end, cell);
+        const first = (byte === quote ? start : this.pastSpaces(start)) + 1;
+        position = this.backslashEscapes ? first : findStop(view, first, quotes);
+        // Most values in quotes hold nothing that needs a closer look.
+        if (data[position] === quote && data[position + 1] === delimiter && delimiterLength === 1)
+          this.setCell(cell, first, position++, QUOTED);
+        else position = this.scanQuoted(first, position, end, cell);
         if (position === UNFINISHED) return UNFINISHED;
         byte = data[position];
       } else if (escapesAll) {
@@ -230,14 +236,13 @@ export class Scanner {
     return UNFINISHED;
   }
 
-  /** Returns the position of the delimiter or line end after the cell. */
-  private scanQuoted(from: number, end: number, cell: number): number {
+  /** Goes on at `from` with a value that starts at `start`. Returns the position of the delimiter or line end after it. */
+  private scanQuoted(start: number, from: number, end: number, cell: number): number {
     const { data, view, quote, escapes } = this;
     const quotes = fourOf(quote);
-    const start = (data[from] === quote ? from : this.pastSpaces(from)) + 1;
     let lineEnds = 0;
     let flags = QUOTED;
-    for (let position = start; position < end; position++) {
+    for (let position = from; position < end; position++) {
       if (!this.backslashEscapes) position = findStop(view, position, quotes);
       const byte = data[position];
       if (byte === LF || byte === CR) {
