@@ -34,9 +34,9 @@ export function skipDigits(view: DataView, from: number): number {
   }
 }
 
-/** Which of a little-endian word's four bytes is the first that is not zero. */
+/** Which of a little-endian word's four bytes is the first that is not zero, or 4. */
 export function firstMarked(word: number): number {
-  return (31 - Math.clz32(word & (0 - word))) >> 3;
+  return (32 - Math.clz32(~word & (word - 1))) >> 3;
 }
 
 /** The position after the line end (LF, CR or CRLF) that starts at `position`. */

@@ -81,7 +81,7 @@ function fillInt64(
       else values[row] = value as bigint;
     } else {
       words[2 * row] = quick | 0;
-      words[2 * row + 1] = Math.floor(quick / 2 ** 32);
+      words[2 * row + 1] = Math.floor(quick * 2 ** -32);
     }
   }
   return { layout: 'fixed', values, valid };

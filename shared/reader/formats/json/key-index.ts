@@ -12,9 +12,11 @@ export interface KeyEntry<Item> {
   next: KeyEntry<Item> | undefined;
 }
 
-/** Finds what belongs to an object's key. Keys mostly come in the same order, so a guess spares making a string. */
+/** Finds what belongs to an object's key. Keys mostly come in the same order, so it starts with a guess. */
 export class KeyIndex<Item> {
   private readonly entries = new Map<string, KeyEntry<Item>>();
+  /** By a hash of their first spelling. Of keys that share one, the others are found by their text. */
+  private readonly hashed = new Map<number, KeyEntry<Item>>();
   private readonly itemFor: (key: string) => Item;
   private first: KeyEntry<Item> | undefined;
 
@@ -29,7 +31,10 @@ export class KeyIndex<Item> {
   }
 
   private lookUp(tape: Tape, token: number, previous: KeyEntry<Item> | undefined): KeyEntry<Item> {
-    const entry = this.entries.get(textOf(tape, token)) ?? this.add(tape, token);
+    let entry = this.hashed.get(hashOf(tape, token));
+    if (entry === undefined || !isSpelled(entry, tape, token)) {
+      entry = this.entries.get(textOf(tape, token)) ?? this.add(tape, token);
+    }
     if (previous === undefined) this.first = entry;
     else previous.next = entry;
     return entry;
@@ -46,6 +51,7 @@ export class KeyIndex<Item> {
     const rest = partOfWord(window.view, at, end);
     const entry = { key, item: this.itemFor(key), words, rest, byteLength: end - start, next: undefined };
     this.entries.set(key, entry);
+    this.hashed.set(hashOf(tape, token), entry);
     return entry;
   }
 }
@@ -58,6 +64,15 @@ function isSpelled({ words, rest, byteLength }: KeyEntry<unknown>, tape: Tape, t
   let difference = 0;
   for (let index = 0; index < words.length; index++, at += 4) difference |= view.getInt32(at, true) ^ words[index];
   return difference === 0 && partOfWord(view, at, end) === rest;
+}
+
+function hashOf(tape: Tape, token: number): number {
+  const { view } = tape.window;
+  const end = tape.end(token);
+  let at = tape.start(token);
+  let hash = 0;
+  for (; at + 4 <= end; at += 4) hash = Math.imul(hash ^ (hash >>> 15) ^ view.getInt32(at, true), 0x2c1b3c6d);
+  return hash ^ partOfWord(view, at, end);
 }
 
 function partOfWord(view: DataView, at: number, end: number): number {

@@ -130,7 +130,7 @@ function observeTime(summary: Summary, tape: Tape, token: number): boolean {
 }
 
 function checkSurrogates(summary: Summary, tape: Tape, token: number): void {
-  if (summary.loneSurrogateOn !== undefined) return;
+  if (summary.loneSurrogateOn !== undefined || !tape.hasSurrogates(token)) return;
   if (hasLoneSurrogate(tape.window.bytes, tape.start(token), tape.end(token))) {
     summary.loneSurrogateOn = lineOf(tape, token);
   }

@@ -44,6 +44,11 @@ export class Tape {
     return this.cells[token + 3];
   }
 
+  /** Whether a string has an escape for half of a surrogate pair. */
+  hasSurrogates(token: number): boolean {
+    return this.cells[token + 3] > 0;
+  }
+
   /** The token after this one and all that it contains. */
   after(token: number): number {
     return this.cells[token] >= ARRAY ? this.cells[token + 3] : token + STEP;

@@ -1,4 +1,6 @@
+import { firstMarked } from '../../text/ascii.ts';
 import { ARRAY, ESCAPED_STRING, isString, type Tape } from './tape.ts';
+import type { Window } from './window.ts';
 
 const BACKSLASH = 0x5c;
 const QUOTE = 0x22;
@@ -22,9 +24,9 @@ export function needsDecoding(kind: number): boolean {
  * container is its JSON with no space between tokens. Neither is longer than its spelling.
  */
 export function decodeText(tape: Tape, token: number): number {
-  const { bytes, shadow } = tape.window;
+  const { window } = tape;
   const decode = tape.kind(token) >= ARRAY ? compact : resolveEscapes;
-  return decode(bytes, tape.start(token), tape.end(token), tape.start(token) + shadow);
+  return decode(window, tape.start(token), tape.end(token), tape.start(token) + window.shadow);
 }
 
 /** A value as text: a string's content, a number's own spelling, a container's JSON. */
@@ -54,11 +56,19 @@ export function hasLoneSurrogate(bytes: Uint8Array, start: number, end: number):
   return false;
 }
 
-function resolveEscapes(bytes: Uint8Array, start: number, end: number, target: number): number {
+function resolveEscapes({ bytes, view }: Window, start: number, end: number, target: number): number {
   let out = target;
   for (let at = start; at < end; ) {
-    if (bytes[at] !== BACKSLASH) {
+    if (bytes[at] !== BACKSLASH && at + 4 > end) {
       bytes[out++] = bytes[at++];
+    } else if (bytes[at] !== BACKSLASH) {
+      // Four bytes are written, and those before any backslash are kept.
+      const word = view.getInt32(at, true);
+      const backslashes = ((word ^ 0x5c5c5c5c) - 0x01010101) & ~word & 0x80808080;
+      const count = firstMarked(backslashes);
+      view.setInt32(out, word, true);
+      out += count;
+      at += count;
     } else if (bytes[at + 1] !== LETTER_U) {
       bytes[out++] = ESCAPED_BYTES[bytes[at + 1]];
       at += 2;
@@ -84,13 +94,13 @@ function codePointAt(bytes: Uint8Array, at: number): number {
   return second >> 10 === 0xdc00 >> 10 ? 0x10000 + ((first & 0x3ff) << 10) + (second & 0x3ff) : first;
 }
 
-function codeUnitAt(bytes: Uint8Array, at: number): number {
-  let unit = 0;
-  for (let digit = at + 2; digit < at + 6; digit++) unit = (unit << 4) | HEX_VALUES[bytes[digit]];
-  return unit;
+/** Negative unless four hexadecimal digits follow the `\u`. */
+export function codeUnitAt(bytes: Uint8Array, at: number): number {
+  const high = (HEX_VALUES[bytes[at + 2]] << 4) | HEX_VALUES[bytes[at + 3]];
+  return (high << 8) | (HEX_VALUES[bytes[at + 4]] << 4) | HEX_VALUES[bytes[at + 5]];
 }
 
-function isSurrogate(point: number): boolean {
+export function isSurrogate(point: number): boolean {
   return point >= 0xd800 && point <= 0xdfff;
 }
 
@@ -102,7 +112,7 @@ function writeUtf8(bytes: Uint8Array, at: number, point: number): number {
   return at + 1 + trailing;
 }
 
-function compact(bytes: Uint8Array, start: number, end: number, target: number): number {
+function compact({ bytes }: Window, start: number, end: number, target: number): number {
   let out = target;
   let inString = false;
   for (let at = start; at < end; at++) {

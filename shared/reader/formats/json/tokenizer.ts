@@ -18,7 +18,7 @@ import {
   TRUE,
   writeToken,
 } from './tape.ts';
-import { ESCAPED_BYTES, HEX_VALUES } from './text.ts';
+import { codeUnitAt, ESCAPED_BYTES, HEX_VALUES, isSurrogate } from './text.ts';
 import type { Window } from './window.ts';
 
 // Byte values are written as numbers, with the character beside them: these are the reader's innermost loops.
@@ -75,6 +75,8 @@ export class Tokenizer {
   private readonly maxDepth: number;
   private readonly maxStringBytes: number;
   private readonly maxValues: number;
+  /** How many of the last string's escapes were of surrogates. */
+  private surrogates = 0;
 
   constructor(tape: Tape, limits: Limits) {
     this.tape = tape;
@@ -157,18 +159,21 @@ export class Tokenizer {
   private string(view: DataView, start: number, cells: Int32Array, token: number): number {
     let end = findStop(view, start);
     let kind = STRING;
+    let surrogates = 0;
     if (view.getUint8(end) !== 0x22) {
       end = this.closingQuote(end);
       kind = ESCAPED_STRING;
+      surrogates = this.surrogates;
     }
     if (end - start > this.maxStringBytes) throw longStringError(this.window.placeOf(start - 1), this.maxStringBytes);
-    writeToken(cells, token, kind, start, end, 0);
+    writeToken(cells, token, kind, start, end, surrogates);
     return end + 1;
   }
 
   private closingQuote(firstEscape: number): number {
     const { view } = this.window;
     let at = firstEscape;
+    this.surrogates = 0;
     while (view.getUint8(at) !== 0x22) at = findStop(view, this.escape(at));
     return at;
   }
@@ -178,9 +183,13 @@ export class Tokenizer {
     if (bytes[at] !== 0x5c /* \ */) this.fail(at, 'a closing quote, or a backslash escape for a control character');
     if (ESCAPED_BYTES[bytes[at + 1]] !== 0) return at + 2;
     if (bytes[at + 1] !== 0x75 /* u */) this.fail(at + 1, 'one of " \\ / b f n r t u after the backslash');
-    for (let digit = at + 2; digit < at + 6; digit++) {
-      if (HEX_VALUES[bytes[digit]] < 0) this.fail(digit, 'four hexadecimal digits after \\u');
+    const unit = codeUnitAt(bytes, at);
+    if (unit < 0) {
+      let digit = at + 2;
+      while (HEX_VALUES[bytes[digit]] >= 0) digit++;
+      this.fail(digit, 'four hexadecimal digits after \\u');
     }
+    if (isSurrogate(unit)) this.surrogates++;
     return at + 6;
   }
 
