@@ -1,3 +1,5 @@
+/** In the inner loops, `| 0` spares V8 a check for overflow. */
+
 export const TAB = 0x09;
 export const LF = 0x0a;
 export const CR = 0x0d;
@@ -17,11 +19,11 @@ export function fourOf(byte: number): number {
  * time halves the cost of a scan: a subtraction borrows from the top bit of just those bytes that are too small.
  */
 export function findStop(view: DataView, from: number, wanted: number): number {
-  for (let position = from; ; position += 4) {
+  for (let position = from; ; position = (position + 4) | 0) {
     const word = view.getInt32(position, true);
     const difference = word ^ wanted;
     const stops = (((difference - 0x01010101) & ~difference) | ((word - 0x0e0e0e0e) & ~word)) & 0x80808080;
-    if (stops !== 0) return position + firstMarked(stops);
+    if (stops !== 0) return (position + firstMarked(stops)) | 0;
   }
 }
 

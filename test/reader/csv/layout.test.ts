@@ -215,6 +215,11 @@ describe('values', () => {
     expect(warnings).toMatch(warning);
   });
 
+  it('leave the doubled quotes of an unquoted value alone', async () => {
+    const { rows } = await readCsv('{"a":""}\\n\t1\n', { header: ['text', 'n'], escape: 'backslash', quote: '"' });
+    expect(rows).toEqual([['{"a":""}\n', '1']]);
+  });
+
   it('are unescaped as a database dump means them, under the escape setting', async () => {
     const dump = 'a\\nb\\tc\t\\N\n"\\\\d\\\te\t2\n';
     const { rows, warnings } = await readCsv(dump, { header: ['text', 'n'], escape: 'backslash', quote: 'none' });

@@ -128,14 +128,14 @@ export class Scanner {
 
   /** The hot loop: takes the run of cells that have no quotes or padding, up to the line's end. Returns the next. */
   private scanPlainCells(from: number, firstCell: number, delimiter: number): number {
-    const { data, view, quote, starts, ends, quoted } = this;
+    const { view, quote, starts, ends, quoted } = this;
     const delimiters = fourOf(delimiter);
-    let cell = firstCell;
-    for (let start = from; cell < starts.length; ) {
-      const first = data[start];
+    let cell = firstCell | 0;
+    for (let start = from | 0; cell < starts.length; ) {
+      const first = view.getUint8(start);
       if (first === quote || (first <= SPACE && first !== delimiter)) break;
       const end = findStop(view, start, delimiters);
-      const stop = data[end];
+      const stop = view.getUint8(end);
       if (stop !== delimiter && stop !== LF && stop !== CR) break;
       starts[cell] = start;
       ends[cell] = end;

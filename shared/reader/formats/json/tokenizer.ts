@@ -102,7 +102,7 @@ export class Tokenizer {
    */
   private tokens(start: number): number {
     const { tape, window } = this;
-    const { bytes, view } = window;
+    const { view } = window;
     let { cells, length } = tape;
     const maxLength = length + this.maxValues * STEP;
     let container = NO_CONTAINER;
@@ -111,14 +111,14 @@ export class Tokenizer {
     for (let at = start; ; ) {
       if (length + 2 * STEP > cells.length) cells = tape.grow();
       if (closer === 0x7d /* } */) {
-        if (bytes[at] !== 0x22 /* " */) this.fail(at, 'a key in double quotes');
+        if (view.getUint8(at) !== 0x22 /* " */) this.fail(at, 'a key in double quotes');
         at = this.string(view, at + 1, cells, length);
         length += STEP;
-        if (bytes[at] !== 0x3a /* : */) at = this.colon(at);
-        at = skipSpace(bytes, at + 1);
+        if (view.getUint8(at) !== 0x3a /* : */) at = this.colon(at);
+        at = this.pastSpace(view, at + 1);
       }
 
-      const byte = bytes[at];
+      const byte = view.getUint8(at);
       const opens = (byte | 0x20) === 0x7b; /* { or [ */
       if (byte === 0x22) at = this.string(view, at + 1, cells, length);
       else if (isDigit(byte)) at = this.number(view, at, at, cells, length);
@@ -136,17 +136,22 @@ export class Tokenizer {
           tape.length = length;
           return at;
         }
-        if (bytes[at] !== 0x2c /* , */) at = skipSpace(bytes, at);
-        if (needsComma && bytes[at] === 0x2c) {
+        at = this.pastSpace(view, at);
+        if (needsComma && view.getUint8(at) === 0x2c) {
           if (length > maxLength) this.failForValues(start);
-          at = skipSpace(bytes, at + 1);
-        } else if (needsComma && bytes[at] !== closer) this.fail(at, `a comma or ${String.fromCharCode(closer)}`);
-        if (bytes[at] !== closer) break;
+          at = this.pastSpace(view, at + 1);
+        } else if (needsComma && view.getUint8(at) !== closer)
+          this.fail(at, `a comma or ${String.fromCharCode(closer)}`);
+        if (view.getUint8(at) !== closer) break;
         container = closeToken(cells, container, ++at, length);
         closer = container !== NO_CONTAINER && cells[container] === OBJECT ? 0x7d : 0x5d /* ] */;
         depth--;
       }
     }
+  }
+
+  private pastSpace(view: DataView, at: number): number {
+    return view.getUint8(at) > 0x20 ? at : skipSpace(this.window.bytes, at);
   }
 
   private colon(from: number): number {
