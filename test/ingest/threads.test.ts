@@ -242,8 +242,8 @@ describe('the backlog', () => {
     ['two large files', files(2, 'csv', 500 * MIB), 1],
     ['two compressed files', files(2, 'csv.gz', 5 * MIB), 1],
     ['40 files of 5 MiB', files(40, 'csv', 5 * MIB), 11],
-    ['5,000 tiny files', files(5000, 'csv', 1000), 0],
-    ['5,000 small files', files(5000, 'csv', 9000), 1],
+    ['50,000 tiny files', files(50_000, 'csv', 1000), 0],
+    ['5,000 small files', files(5000, 'csv', 12_000), 1],
   ])('finds %s worth the right number of helpers', (_, tasks, helpers) => {
     expect(new Backlog(tasks, {}).helpersWorthStarting).toBe(helpers);
   });

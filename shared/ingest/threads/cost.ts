@@ -9,23 +9,23 @@ import {
 } from '../../reader/detect/extensions.ts';
 import type { ParseRequest } from '../parse/tasks.ts';
 
-/**
- * Opening an archive's member and copying it takes about as long as parsing this much. A source has no such cost: what
- * a helper would save on it goes on messages, and on compiling the same code again.
- */
+/** Opening an archive's member and copying it takes about as long as parsing this much. */
 const COST_PER_MEMBER = 8 * 1024;
+/** A helper saves nothing on a source this small, whose messages take as much CPU and more memory. */
+const COST_OF_SENDING = 4 * 1024;
 const USUAL_COMPRESSION_RATIO = 4;
 
 /** Zero if only a footer is read, which is as quickly done as sent between threads. */
 export function costOf(request: ParseRequest, config: Config): number {
-  if (request.step === 'copy') {
-    return sumOf(request.files, ({ file }) =>
-      file.member === undefined
-        ? costOfFile(request.key, file.size)
-        : COST_PER_MEMBER + costOfFile(file.member, file.size),
-    );
-  }
-  return hasFooter(extensionOf(request.key)) && !config.computeStats ? 0 : costOfFile(request.key, request.object.size);
+  const isFooterOnly = request.step === 'read' && hasFooter(extensionOf(request.key)) && !config.computeStats;
+  return isFooterOnly ? 0 : Math.max(1, costOfParsing(request) - COST_OF_SENDING);
+}
+
+function costOfParsing(request: ParseRequest): number {
+  if (request.step === 'read') return costOfFile(request.key, request.object.size);
+  return sumOf(request.files, ({ file: { member, size } }) =>
+    member === undefined ? costOfFile(request.key, size) : COST_PER_MEMBER + costOfFile(member, size),
+  );
 }
 
 function costOfFile(path: string, size: number): number {

@@ -1,3 +1,4 @@
+import { flatText } from '../../../compact.ts';
 import { excerpt } from '../../../errors.ts';
 import { type BadRows, countBadRow, type OnBadRow, type RowFault } from '../../bad-rows.ts';
 import { isRule } from '../../detect/text-shape.ts';
@@ -92,7 +93,11 @@ export class Rows implements TextRows {
   }
 
   witness(row: number, column: number): string {
-    return `${excerpt(this.scanner.text(this.scanner.firstCells[row] + column))} on line ${this.scanner.lines[row]}`;
+    return flatText(
+      excerpt(this.scanner.text(this.scanner.firstCells[row] + column)),
+      ' on line ',
+      this.scanner.lines[row],
+    );
   }
 
   hasShortRows(): boolean {
