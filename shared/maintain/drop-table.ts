@@ -51,6 +51,8 @@ export async function dropTable(lake: Lake, table: Table, force: boolean): Promi
   const claimHolder = new ClaimHolder(lake, table);
   const emptied = await table.update(async (view) => {
     await requireDroppable(table, view, force);
+    // An earlier drop has emptied it, and may have been cut short.
+    if (view.body.isDropped && view.body.state.snapshot.root === null) return claimHolder.claim(view.body, 'all');
     const head = droppedHead(view.body, lake.clock.now());
     const events = isRejectsTable(table.name) ? [] : [droppedEvent(table, view.body, head)];
     return claimHolder.claim(withEvents(head, events, lake.clock), 'all', view.body.state);
