@@ -1,4 +1,5 @@
 import { mapConcurrently } from '../concurrency.ts';
+import { rejectsTableOf } from '../config/rejects-table.ts';
 import { readRecorded } from '../ingest/detect/detect-change.ts';
 import { statSource } from '../ingest/detect/followed.ts';
 import { Markers, recordsWait } from '../ingest/detect/markers.ts';
@@ -37,8 +38,9 @@ export async function recheck(lake: Lake, table: string, committed: readonly Sou
 }
 
 /**
- * A file that brings no rows is recorded in its table if that exists, and else in the lake's own index. So two workers
- * can put one version in two places, and no swap stops them; but the later of the two sees both.
+ * Two readings of one version can go to different tables, and no swap stops them; but the later of the two sees both.
+ * A file that brings no rows goes to its table if that exists, and else to the lake's own index. A row is rejected
+ * under one schema, and published under the next.
  */
 async function isRecordedTwice(
   lake: Lake,
@@ -46,8 +48,13 @@ async function isRecordedTwice(
   table: string,
   { key, record }: SourceChange,
 ): Promise<boolean> {
-  if (!record?.etag || record.files.some(({ verdict }) => verdict === 'published')) return false;
+  if (!record?.etag) return false;
+  const mayBeElsewhere = record.feeds !== undefined || lake.tableNames.includes(rejectsTableOf(table));
+  if (!mayBeElsewhere && record.files.some(({ verdict }) => verdict === 'published')) return false;
   const feeds = record.feeds ?? [table];
   const { records } = await readRecorded(lake, views, { key }, placePath(lake, key).table);
-  return [...records].some(([tableIndex, other]) => !feeds.includes(tableIndex) && other?.etag === record.etag);
+  return [...records].some(
+    ([name, other]) =>
+      other?.etag === record.etag && !(feeds.includes(name) && (other.feeds ?? [name]).includes(table)),
+  );
 }
