@@ -126,7 +126,11 @@ export class ClaimHolder {
     const { state } = view.body;
     const claim = this.#ownClaim(view.body) as Claim;
     const guard = guardOf(this.#table, claim);
-    const options = { keepsDefinition: view.body.claims.every((open) => open.keepsDefinition), soleChange: sole };
+    const options = {
+      keepsDefinition: view.body.claims.every((open) => open.keepsDefinition),
+      soleChange: sole,
+      isOvertaken: async () => !servesTheSame((await this.#table.read()).body.state.snapshot, state.snapshot),
+    };
     const published: Published = { warnings: [] };
     for (const { target, snapshot, partitions } of publishedTables(this.#lake, this.#table, state, claim.partitions)) {
       const { warnings, wasDenied, foreignCommit } = await publishCurrent(target, snapshot, partitions, guard, options);

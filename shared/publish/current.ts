@@ -17,15 +17,15 @@ export async function publishCurrent(
   snapshot: Snapshot,
   partitions: Publication['partitions'],
   guard: Guard,
-  { keepsDefinition = false, soleChange }: Partial<Pick<Publication, 'keepsDefinition' | 'soleChange'>> = {},
+  options: Partial<Pick<Publication, 'keepsDefinition' | 'soleChange' | 'isOvertaken'>> = {},
 ): Promise<Published> {
   const publication: Publication = {
     target,
     snapshot,
     partitions,
     guard,
-    keepsDefinition,
-    soleChange,
+    keepsDefinition: false,
+    ...options,
     written: [],
     leaving: [],
     warnings: [],

@@ -44,6 +44,8 @@ export interface Publication {
   keepsDefinition: boolean;
   /** Set if `partitions` are those that this commit touched. */
   soleChange?: SoleChange;
+  /** Whether the table has a later snapshot by now, which the caller will go on to publish. It costs a request. */
+  isOvertaken?(): Promise<boolean>;
   /** Filled in by the manifests' `write`: the partitions that it went over, and those whose manifests are to go. */
   written: Partition[];
   leaving: string[];

@@ -360,3 +360,42 @@ test('clean-up waits while a pin is being written', async () => {
   await createPin(table, {});
   expect([collected, (await table.read()).body.claims]).toMatchObject([{ isDone: false }, []]);
 });
+
+test('rejects that come late, after a rebuild has published their rows, are withdrawn', async () => {
+  const stage = new Stage();
+  const lake = await Lake.watching({ store: stage, clock: systemClock }, LAKE, SOURCE, () => ({ badRows: 1 }));
+  await stage.put('t/a.csv');
+  await scan(lake);
+  await stage.put('t/b.csv', 'id,n\nb,1\nc,2\nd,many\n');
+  const { proposals } = await ingest(lake, [{ key: 't/b.csv' }]);
+  const [own, late] = ['t', 't__rejects'].map((name) => proposals.filter(({ table }) => table === name));
+  await commit(lake, 't', own);
+  await rebuild(lake, lake.table('t'));
+  await syncUntilStable(lake, (await commit(lake, 't__rejects', late)).again);
+  const rowsOf = async (name: string) => (await lake.table(name).read()).body.state.snapshot.totals.rowCount;
+  expect([await rowsOf('t'), await rowsOf('t__rejects')]).toEqual([4, 0]);
+});
+
+test('an overtaken publisher does not bring a new Glue table online with only the partitions that it knows', async () => {
+  const stage = new Stage();
+  stage.glue = new FakeGlue();
+  const lake = await stage.open();
+  await stage.put('t/day=1/a.csv');
+  stage.beforeWriting(/manifest$/, async () => {
+    await stage.put('t/day=2/b.csv');
+    await syncUntilStable(await stage.open(), [{ key: 't/day=2/b.csv' }]);
+    await stage.glue.catalog.deleteTable('t', async () => new AbortController().signal);
+  });
+  await syncUntilStable(lake, [{ key: 't/day=1/a.csv' }]);
+  expect(stage.glue.partitions('t').length).toBe(2);
+});
+
+test('a drop that finishes an earlier one makes no further snapshot', async () => {
+  const { stage, lake, table } = await scanned('t/a.csv');
+  await stage.delete([`${SOURCE}/t/a.csv`]);
+  stage.beforeWriting(/lake\.json$/, () => Promise.reject(new Error('Killed')));
+  await expect(dropTable(lake, table, false)).rejects.toThrow('Killed');
+  const { snapshot } = (await table.read()).body.state;
+  await dropTable(lake, table, false);
+  expect([(await table.read()).body.state.snapshot, lake.tableNames]).toEqual([snapshot, []]);
+});

@@ -9,7 +9,7 @@ export const gluePublisher: Publisher = {
     const { target, snapshot, partitions, guard, keepsDefinition, soleChange } = publication;
     const { catalog } = target;
     if (!catalog) return {};
-    const registration = new Registration(catalog, target, snapshot, guard, soleChange !== undefined);
+    const registration = new Registration(catalog, target, snapshot, guard, publication);
     const keepsTable = soleChange?.keepsCatalogTable === true;
     return {
       prepare: keepsTable ? undefined : () => registration.prepare(keepsDefinition),

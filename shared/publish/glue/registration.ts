@@ -10,7 +10,7 @@ import {
 } from '../../lake/catalog.ts';
 import { totalsOf } from '../../lake/listed.ts';
 import type { Partition, Snapshot } from '../../lake/snapshot.ts';
-import type { PublishTarget } from '../publisher.ts';
+import type { Publication, PublishTarget } from '../publisher.ts';
 import { companionNames } from '../sql/tables.ts';
 import { type Definitions, definitionsOf } from './definitions.ts';
 import { backfillPartitions, fitsKeys, type PartitionScope, recountPartitions, syncPartitions } from './partitions.ts';
@@ -29,6 +29,9 @@ import {
 
 const MAX_ATTEMPTS = 8;
 
+/** What is known of other publishers. */
+type Race = Pick<Publication, 'soleChange' | 'isOvertaken'>;
+
 /**
  * Keeps a catalog up to date with one publish: `prepare`, then the manifests change, then `complete`. Every step reads
  * what is there and writes what differs, and unfinished work is marked on the table itself, so any later publisher
@@ -43,13 +46,13 @@ export class Registration {
   readonly #snapshot: Snapshot;
   readonly #guard: Guard;
   readonly #clock: Clock;
-  readonly #isSoleChange: boolean;
+  readonly #race: Race;
   /** By name: the tables that a sole change found to lack nothing but their new counts. */
   readonly #settled = new Map<string, StoredTable>();
   #definitions: Definitions | undefined;
 
-  constructor(catalog: Catalog, target: PublishTarget, snapshot: Snapshot, guard: Guard, isSoleChange = false) {
-    this.#isSoleChange = isSoleChange;
+  constructor(catalog: Catalog, target: PublishTarget, snapshot: Snapshot, guard: Guard, race: Race = {}) {
+    this.#race = race;
     this.#catalog = catalog;
     this.#target = target;
     this.#snapshot = snapshot;
@@ -68,7 +71,7 @@ export class Registration {
         const stored = await this.#ownTable(wanted.name);
         if (stored === undefined) return;
         isSafe = OFFLINE in stored.parameters || readsRightUnder(stored, wanted);
-        if (this.#isSoleChange && differsOnlyInCounts(stored, wanted)) this.#settled.set(wanted.name, stored);
+        if (this.#race.soleChange && differsOnlyInCounts(stored, wanted)) this.#settled.set(wanted.name, stored);
         else await this.#update(stored, interimDefinition(stored, wanted));
       };
       await this.attempt(step, () => isSafe);
@@ -126,7 +129,7 @@ export class Registration {
     return this.#definitions;
   }
 
-  /** False if the table has to wait for another publisher's manifests. */
+  /** False if the table has to wait for another publish. */
   async #completeTable(
     wanted: CatalogTable,
     scope: PartitionScope,
@@ -154,6 +157,8 @@ export class Registration {
         throw new CatalogConflictError(`Table ${wanted.name} was replaced just after it was created`);
       }
     }
+    // An overtaken snapshot can lack partitions that a new table must have. Its publisher comes again with the latest.
+    if (OFFLINE in stored.parameters && (await this.#race.isOvertaken?.())) return false;
     if (isPartitioned) await this.#completePartitions(stored, wanted, scope);
     await this.#update(stored, finalDefinition(stored, wanted));
     return true;
