@@ -18,6 +18,7 @@ import { followedTableName, placePath, placeRecorded } from '../lake/routing.ts'
 import type { Table, TableView } from '../lake/table.ts';
 import { SOURCES } from '../lake/table-index.ts';
 import { withEvents } from '../publish/events/outbox.ts';
+import { hintUrl, stateUrl as icebergStateUrl } from '../publish/iceberg/locations.ts';
 import { listAll } from '../store/store.ts';
 import { countOf } from '../wording.ts';
 import { releasePin } from './pins.ts';
@@ -146,6 +147,9 @@ async function deleteRemains(table: Table): Promise<number> {
   const { store } = table.lake;
   const spared = [
     `${table.stateUrl}/HEAD`,
+    // Iceberg's versions go on too, as a later table of this name may already be using them.
+    icebergStateUrl(table.url),
+    hintUrl(table.url),
     ...[table.dataUrl, table.shardsUrl, table.scratchUrl].map((url) => `${url}/`),
   ];
   const folders = [`${table.url}/`, `${table.url}${HISTORY_SUFFIX}/`];

@@ -2,7 +2,19 @@ import fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
 import { collect } from '../../shared/collections.ts';
 import { checkOptimizers } from '../../shared/doctor/iceberg.ts';
-import { files, gc, MemoryStore, optimize, purge, rows, scan, setConfig, status, verify } from '../../shared/index.ts';
+import {
+  drop,
+  files,
+  gc,
+  MemoryStore,
+  optimize,
+  purge,
+  rows,
+  scan,
+  setConfig,
+  status,
+  verify,
+} from '../../shared/index.ts';
 import { Lake } from '../../shared/lake/lake.ts';
 import { diffTrees } from '../../shared/lake/shard-diff.ts';
 import { ShardTree } from '../../shared/lake/shard-tree.ts';
@@ -231,4 +243,16 @@ it("warns of Glue's optimizers", async () => {
     expect.stringMatching(/^warning: .*retention.*db\.t__iceberg/),
     expect.stringMatching(/^warning: .*every Iceberg table a compaction/),
   ]);
+});
+
+it('goes on with its versions when a dropped table is fed again', async () => {
+  const { deliver, options, metadata, urls, ids } = newTable();
+  await deliver({ 'a.parquet': parquet(1) });
+  await deliver({ 'a.parquet': null });
+  const last = metadata()['last-sequence-number'];
+  await drop('t', options);
+  expect(urls()).toEqual([`${ROOT}/metadata/version-hint.text`]);
+  await deliver({ 'b.parquet': parquet(2) });
+  expect(metadata()['last-sequence-number']).toBeGreaterThan(last);
+  expect(await ids()).toEqual([2]);
 });

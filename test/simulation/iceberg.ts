@@ -26,8 +26,6 @@ export class IcebergReader {
     const { objects } = this.#world.store;
     const table = changed.startsWith(`${LAKE}/`) ? changed.slice(LAKE.length + 1).split('/')[0] : undefined;
     const isHint = changed.endsWith(HINT);
-    // Only `landfall drop` deletes this. A later table of the same name is a new one.
-    if (table && changed.endsWith('/_landfall/iceberg.json') && !objects.has(changed)) this.#versions.delete(table);
     // The metadata files of a table that is being withdrawn go one by one.
     if (!table || (objects.has(changed) && !isHint) || changed.endsWith('.metadata.json')) return;
     const version = this.#version(table);
