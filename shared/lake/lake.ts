@@ -106,6 +106,7 @@ export class Lake implements LakePlace {
   #config: LakeConfig;
   #document: Versioned<LakeDocument>;
   readonly #tables = new Map<string, Table>();
+  readonly #onceListed = new Set<string>();
   #hasNotedCatalog = false;
 
   private constructor(runtime: Runtime, url: string, document: Versioned<LakeDocument>) {
@@ -190,6 +191,11 @@ export class Lake implements LakePlace {
 
   get tableNames(): readonly string[] {
     return this.#document.body.tables;
+  }
+
+  /** Also true of a table that has been dropped since this lake was opened. A commit to it lists it again. */
+  hasListed(table: string): boolean {
+    return this.tableNames.includes(table) || this.#onceListed.has(table);
   }
 
   /** The tables, and the lake's own index. */
@@ -301,6 +307,7 @@ export class Lake implements LakePlace {
 
   async #update(change: (body: LakeDocument) => LakeDocument): Promise<void> {
     const document = await updateDocument(this.runtime, this.url, this.sourceUrl, change);
+    for (const table of this.tableNames) this.#onceListed.add(table);
     if (document.revision >= this.#document.revision) this.#document = document;
     this.#config = withSheetTables(this.#config, document.body.sheetTables);
   }

@@ -399,3 +399,19 @@ test('a drop that finishes an earlier one makes no further snapshot', async () =
   await dropTable(lake, table, false);
   expect([(await table.read()).body.state.snapshot, lake.tableNames]).toEqual([snapshot, []]);
 });
+
+test('a file whose table is dropped while it is being copied founds that table again', async () => {
+  const { stage, lake } = await scanned('t/a.csv');
+  await stage.delete([`${SOURCE}/t/a.csv`]);
+  await scan(lake);
+  await stage.put('t/b.csv');
+  stage.beforeWriting(/\/data\//, async () => {
+    const other = await stage.open();
+    await dropTable(other, other.table('t'), false);
+    await lake.refresh();
+  });
+  await syncUntilStable(lake, [{ key: 't/b.csv' }]);
+  const after = await stage.open();
+  expect([after.tableNames, (await after.table('t').read()).body.state.counts.published]).toEqual([['t'], 1]);
+  expect(await verify(after)).toEqual([]);
+});

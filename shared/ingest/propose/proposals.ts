@@ -99,7 +99,7 @@ export class Proposals {
 
 /** The table in whose index a verdict is recorded: the first of these that exists, or else the lake's own index. */
 export function indexFor(lake: Lake, ...tables: (string | undefined)[]): string {
-  return tables.find((table) => table !== undefined && lake.tableNames.includes(table)) ?? NO_TABLE;
+  return tables.find((table) => table !== undefined && lake.hasListed(table)) ?? NO_TABLE;
 }
 
 const pathOfPartition = rememberingLast(formatPartitionPath);
