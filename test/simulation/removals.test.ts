@@ -59,7 +59,7 @@ test('without claims, a slow publisher leaves a stale manifest', async () => {
     }
     return { ...original, ClaimHolder, republish };
   });
-  expect(await failsWith(/The rows of .* are wrong/, 105)).toBe(true);
+  expect(await failsWith(/The rows of .* are wrong/, 189)).toBe(true);
 });
 
 test('without epochs, a commit serves a copy that clean-up has deleted', async () => {
@@ -76,7 +76,7 @@ test('without epochs, a commit serves a copy that clean-up has deleted', async (
 
 test('without its file keys kept, a followed table loses the files that came before its log', async () => {
   vi.doMock(FOLLOWED_FILES, () => ({ followedFileKeys: async () => new Set() }));
-  expect(await failsWith(/The rows of the Delta table are wrong/, 11, 'delta', 'subscribe')).toBe(true);
+  expect(await failsWith(/The rows of the Delta table are wrong/, 26, 'delta', 'subscribe')).toBe(true);
 });
 
 test('if only the present config keeps rows, a change of config erases those that only the lake has', async () => {
@@ -86,5 +86,5 @@ test('if only the present config keeps rows, a change of config erases those tha
       tableSettings(lake.config, table).keepsDeleted && Boolean(record?.served.length);
     return { ...(await importOriginal<typeof OnlyCopy>()), outlivesSource };
   });
-  expect(await failsWith(/that only the lake had are lost/, 44, 'files', 'configure')).toBe(true);
+  expect(await failsWith(/that only the lake had are lost/, 50, 'files', 'configure')).toBe(true);
 });
