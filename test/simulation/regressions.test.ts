@@ -57,7 +57,10 @@ class Stage extends MemoryStore {
   }
 
   open(): Promise<Lake> {
-    const clock = { ...systemClock, now: () => Date.now() + this.elapsedMs };
+    const sleep = async (ms: number) => {
+      this.elapsedMs += Math.ceil(ms);
+    };
+    const clock = { ...systemClock, sleep, now: () => Date.now() + this.elapsedMs };
     return Lake.watching({ store: this, clock, catalog: this.glue?.catalog }, LAKE, SOURCE);
   }
 }
