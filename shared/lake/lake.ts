@@ -193,7 +193,7 @@ export class Lake implements LakePlace {
     return this.#document.body.tables;
   }
 
-  /** Also true of a table that has been dropped since this lake was opened. A commit to it lists it again. */
+  /** Also true of a table that another worker has dropped since this lake was opened. A commit to it lists it again. */
   hasListed(table: string): boolean {
     return this.tableNames.includes(table) || this.#onceListed.has(table);
   }
@@ -265,12 +265,13 @@ export class Lake implements LakePlace {
     await this.#update((body) => ({ ...body, sheetTables: [...(body.sheetTables ?? []), ...newTo(body)] }));
   }
 
-  unregister(name: string): Promise<void> {
-    return this.#update((body) => ({
+  async unregister(name: string): Promise<void> {
+    await this.#update((body) => ({
       ...body,
       tables: body.tables.filter((other) => other !== name),
       ...(body.sheetTables && { sheetTables: body.sheetTables.filter(([table]) => table !== name) }),
     }));
+    this.#onceListed.delete(name);
   }
 
   async follow(roots: readonly FollowedRoot[]): Promise<void> {
