@@ -20,10 +20,15 @@ const FLAGS_FOR_MANY_FILES = new Map([
   // The work is then spread over hundreds of functions, and compiling them with all their callees costs more than it saves.
   [1000, '--max-inlined-bytecode-size-cumulative=150'],
   // Something of each file is kept to the end, and V8 would let the heap grow to four times that before it collects.
-  [20_000, '--heap-growing-percent=10'],
+  [20_000, '--heap-growing-percent=10 --optimize-for-size'],
 ]);
 
+let isTuned = false;
+
+/** Only commands that stream files report progress. The others, such as `overlap`, would need twice the memory if tuned. */
 export function tuneEngineFor({ step, done }: Progress): void {
+  if (!isTuned) tuneEngine();
+  isTuned = true;
   if (step !== 'list') return;
   for (const [files, flag] of FLAGS_FOR_MANY_FILES) {
     if (done >= files && FLAGS_FOR_MANY_FILES.delete(files)) setFlagsFromString(flag);

@@ -1,10 +1,9 @@
 #!/usr/bin/env node
 import { constants } from 'node:os';
-import { tuneEngine, tuneEngineFor } from './engine.ts';
+import { tuneEngineFor } from './engine.ts';
 import { EXIT } from './invocation.ts';
 import { run } from './run.ts';
 
-tuneEngine();
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 
 // A failed write also reaches its callback, which is where it is dealt with.
